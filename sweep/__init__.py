@@ -1,0 +1,40 @@
+"""Measure the width from which gradient descent on a ReLU network converges linearly.
+
+Each public name is imported on first use, so the command line and Dask's workers load only
+what they need.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "InputError": "sweep.errors",
+    "SweepError": "sweep.errors",
+    "Setting": "sweep.core.setting",
+    "StopReason": "sweep.core.verdict",
+    "Verdict": "sweep.core.verdict",
+    "train": "sweep.core.train",
+    "theorem_bounds": "sweep.theory.bounds",
+    "Spec": "sweep.spec",
+    "load_spec": "sweep.spec",
+    "merge": "sweep.cube",
+    "open_cube": "sweep.cube",
+    "failure_probability": "sweep.analysis",
+    "smallest_width": "sweep.analysis",
+    "plan": "sweep.engine",
+    "replay": "sweep.engine",
+    "run": "sweep.engine",
+    "search": "sweep.engine",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sweep' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Network, descent, screening, Gram matrices, verdict and certificate."""
