@@ -1,0 +1,52 @@
+"""The Gram matrices of Setting 2.7: the limits G and H, and a finite network's 𝒢."""
+
+import numpy as np
+
+from sweep.core.arrays import Booleans, Floats
+
+Pairs = list[tuple[int, int]]
+
+#: Directions closer than this, in radians, differ by rounding alone.
+PARALLEL = 1e-14
+
+
+def angles(x: Floats) -> Floats:
+    """The (m, m) angles between the rows of x (m, dim), none of which is zero."""
+    units = x / np.linalg.norm(x, axis=1, keepdims=True)
+    cosines = np.clip(units @ units.T, -1, 1)
+    between = np.arccos(cosines)
+    # arccos loses half its digits near 0 and π, and the half-angle form loses none.
+    for unit, row, near in zip(units, between, np.abs(cosines) > 0.9, strict=True):
+        apart = np.linalg.norm(units[near] - unit, axis=1)
+        together = np.linalg.norm(units[near] + unit, axis=1)
+        row[near] = 2 * np.arctan2(apart, together)
+    return between
+
+
+def limiting_grams(x: Floats) -> tuple[Floats, Floats]:
+    """G, the probability that a random neuron is active on both rows, and H = XXᵀ ∘ G."""
+    both_active = (np.pi - angles(x)) / (2 * np.pi)
+    return both_active, (x @ x.T) * both_active
+
+
+def parallel_rows(x: Floats) -> tuple[Pairs, Pairs]:
+    """The index pairs i < j of rows with the same direction, and of rows with opposite ones."""
+    between = angles(x)
+
+    def pairs(found: Booleans) -> Pairs:
+        return [(i, j) for i, j in np.argwhere(np.triu(found, 1)).tolist()]
+
+    return pairs(between < PARALLEL), pairs(between > np.pi - PARALLEL)
+
+
+def least_eigenvalue(gram: Floats) -> float:
+    """λmin of a positive semidefinite matrix, and exactly 0 where rounding cannot tell it from 0."""
+    eigenvalues = np.linalg.eigvalsh(gram)
+    rounding = 4 * len(gram) * np.finfo(float).eps * eigenvalues[-1]
+    return float(eigenvalues[0]) if eigenvalues[0] > rounding else 0.0
+
+
+def network_gram(active: Booleans, output: Floats) -> Floats:
+    """𝒢 of equation 11, from the (width, m) activations and the (width,) output weights."""
+    weighted = active * output[:, None]
+    return weighted.T @ weighted

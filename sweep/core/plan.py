@@ -1,0 +1,53 @@
+"""When a run stops, and at which steps it is recorded."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sweep.core.arrays import Integers
+from sweep.errors import InputError
+
+LOSS_PER_DECADE = 10
+MOST_STEPS = 10**15
+
+
+def log_steps(max_steps: int, per_decade: int) -> Integers:
+    """Step 0 and a fixed log-spaced ladder, so that raising `max_steps` only appends.
+
+    >>> log_steps(500, 2).tolist()
+    [0, 1, 3, 10, 32, 100, 316]
+    """
+    rungs = range(math.ceil(per_decade * math.log10(max_steps + 1)) + 1)
+    steps = {0} | {round(10 ** (rung / per_decade)) for rung in rungs}
+    return np.array(sorted(step for step in steps if step <= max_steps))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run goes on until each of `rates` is decided, or to `max_steps`.
+
+    Without `stop_early` it goes on to convergence, divergence or `max_steps`.
+    """
+
+    rates: tuple[float, ...] = (1.0,)
+    max_steps: int = 10_000_000
+    stop_early: bool = True
+    probes_per_decade: int = 1
+
+    def __post_init__(self) -> None:
+        if not self.rates or not all(0 < rate < math.inf for rate in self.rates):
+            raise InputError(f"rates must be one or more positive numbers, not {list(self.rates)}.")
+        if not 0 <= self.max_steps <= MOST_STEPS:
+            raise InputError(f"The steps must number 0 to {MOST_STEPS:.0e}, not {self.max_steps}.")
+
+    @cached_property
+    def loss_steps(self) -> Integers:
+        """The steps whose loss is kept."""
+        return log_steps(self.max_steps, LOSS_PER_DECADE)
+
+    @cached_property
+    def probe_steps(self) -> Integers:
+        """The steps at which the Gram matrices and the weights are measured."""
+        return log_steps(self.max_steps, self.probes_per_decade)

@@ -1,0 +1,146 @@
+"""A dataset with the constants that all runs on it share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sweep.core.arrays import Floats
+from sweep.core.gram import Pairs, least_eigenvalue, limiting_grams, parallel_rows
+from sweep.core.limits import check_size
+from sweep.core.setting import PAPERS_SETTING, Setting
+from sweep.errors import InputError
+
+#: Squares of squares of the data must stay within float64.
+LARGEST_VALUE = 1e30
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Training data x (m, dim) and y (m,), and what follows from them and the setting."""
+
+    x: Floats
+    y: Floats
+    setting: Setting
+    inputs: Floats  #: X̃: x with a column of ones where the network has biases
+    products: Floats  #: K = X̃X̃ᵀ
+    limit_g: Floats
+    limit_h: Floats
+    lambda_min_g: float  #: λ
+    lambda_min_h: float  #: μ
+    norm_min: float  #: c
+    norm_max: float  #: C
+    decay: float  #: the envelope shrinks by 1 − η·decay a step: (λ + μ)/m, or μ/m without biases
+    kernel_range: tuple[float, float]  #: the extreme eigenvalues of the infinite-width kernel
+    antipodal: Pairs
+
+    @property
+    def samples(self) -> int:
+        return self.x.shape[0]
+
+    @property
+    def dim(self) -> int:
+        return self.x.shape[1]
+
+    @property
+    def stability_limit(self) -> float:
+        """The η beyond which an infinitely wide network diverges."""
+        return self.samples / self.kernel_range[1]
+
+    def kernel(self, gram_g: Floats) -> Floats:
+        """Θ = K ∘ 𝒢 + 11ᵀ, which moves the residual while no activation flips."""
+        return self.products * gram_g + float(self.setting.biases)
+
+    def infinite_width_rate(self, eta: float) -> float:
+        """The rate that an infinitely wide network sustains, as a multiple of the theorem's."""
+        steps = 2 * eta / self.samples * np.array(self.kernel_range)
+        with np.errstate(over="ignore"):
+            return float(np.min(steps * (2 - steps)) / (eta * self.decay))
+
+
+def make_problem(
+    x: ArrayLike, y: ArrayLike, setting: Setting = PAPERS_SETTING, rows: Sequence[int] | None = None
+) -> Problem:
+    """Check the data and compute its constants. Messages call the rows `rows`, or 1, 2, …"""
+    x, y = _as_numbers(x, y)
+    check_size(*x.shape)
+    numbers = np.arange(1, len(x) + 1) if rows is None else np.asarray(rows)
+    _check_values(x, y, numbers)
+
+    same, antipodal = parallel_rows(x)
+    if same:
+        listed = _listed(f"{numbers[i]} and {numbers[j]}" for i, j in same)
+        raise InputError(
+            f"Rows {listed} point in the same direction, so λ + μ = 0 and the envelope is flat. "
+            "Keep one row of each pair."
+        )
+
+    limit_g, limit_h = (setting.output_scale**2 * gram for gram in limiting_grams(x))
+    lambda_min_g, lambda_min_h = least_eigenvalue(limit_g), least_eigenvalue(limit_h)
+    decay = (setting.biases * lambda_min_g + lambda_min_h) / len(x)
+    if decay == 0:
+        null = np.abs(np.linalg.eigh(limit_h).eigenvectors[:, 0])
+        raise InputError(
+            f"Rows {_listed(numbers[null > 0.1 * null.max()])} are so nearly dependent that the "
+            "theorem's rate is zero to rounding and the envelope is flat. Remove one of them."
+        )
+
+    inputs = np.column_stack([x, np.ones(len(x))]) if setting.biases else x
+    spectrum = np.linalg.eigvalsh(limit_h + setting.biases * (limit_g + 1))
+    norms = np.linalg.norm(x, axis=1)
+    return Problem(
+        x=x,
+        y=y,
+        setting=setting,
+        inputs=inputs,
+        products=inputs @ inputs.T,
+        limit_g=limit_g,
+        limit_h=limit_h,
+        lambda_min_g=lambda_min_g,
+        lambda_min_h=lambda_min_h,
+        norm_min=float(norms.min()),
+        norm_max=float(norms.max()),
+        decay=decay,
+        kernel_range=(float(spectrum[0]), float(spectrum[-1])),
+        antipodal=antipodal,
+    )
+
+
+def _as_numbers(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    if np.iscomplexobj(x) or np.iscomplexobj(y):
+        raise InputError("x and y must be real numbers, not complex ones.")
+    try:
+        inputs, labels = (np.array(values, dtype=float, order="C") for values in (x, y))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"x and y must be arrays of numbers: {error}") from None
+    if (
+        inputs.ndim != 2
+        or not inputs.size
+        or labels.shape not in (inputs.shape[:1], (len(inputs), 1))
+    ):
+        raise InputError(
+            f"x must have shape (m, dim) and y shape (m,), not {inputs.shape} and {labels.shape}."
+        )
+    return inputs, labels.ravel()
+
+
+def _check_values(x: Floats, y: Floats, numbers: np.ndarray) -> None:
+    largest = np.abs(x).max(axis=1)
+    either = np.maximum(largest, np.abs(y))
+    faults = {
+        "hold a NaN or an infinite value. Fix or remove them": ~np.isfinite(either),
+        "are zero, which Setting 2.7 excludes. Remove them": largest == 0,
+        f"hold values beyond {LARGEST_VALUE:g}. Rescale the data": either > LARGEST_VALUE,
+        f"hold only values below {1 / LARGEST_VALUE:g}. Rescale the data": largest
+        < 1 / LARGEST_VALUE,
+    }
+    for fault, found in faults.items():
+        if found.any():
+            raise InputError(f"These rows {fault}: {_listed(numbers[found])}.")
+
+
+def _listed(items: Iterable[object], most: int = 8) -> str:
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest

@@ -1,0 +1,44 @@
+"""A network's random start, which depends on the seed and the width alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweep.core.arrays import Floats
+from sweep.core.gram import network_gram
+from sweep.core.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The network at step 0. All biases are zero."""
+
+    hidden: Floats  #: (width, dim)
+    output: Floats  #: (width,), fixed for the whole run
+    preactivations: Floats  #: Z, (width, m)
+    residual: Floats  #: f − y, (m,)
+    gram_g: Floats  #: 𝒢(0), (m, m)
+
+
+def draw_start(problem: Problem, width: int, seed: int) -> Start:
+    """Draw the start of Setting 2.7, or of the problem's variant of it."""
+    setting = problem.setting
+    rng = np.random.default_rng([seed, width])
+    hidden = rng.standard_normal((width, problem.dim))
+    output = rng.standard_normal(width)
+    if setting.output_weights == "sign":
+        output = np.sign(output)
+    hidden *= setting.hidden_scale
+    return start_from(problem, hidden, output / np.sqrt(width) * setting.output_scale)
+
+
+def start_from(problem: Problem, hidden: Floats, output: Floats) -> Start:
+    """The start with these hidden (width, dim) and output (width,) weights."""
+    preactivations = hidden @ problem.x.T
+    return Start(
+        hidden=hidden,
+        output=output,
+        preactivations=preactivations,
+        residual=output @ np.maximum(preactivations, 0) - problem.y,
+        gram_g=network_gram(preactivations >= 0, output),
+    )

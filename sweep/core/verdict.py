@@ -1,0 +1,39 @@
+"""What a run says about the theorem's event, and why it stopped."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+class Verdict(IntEnum):
+    """Whether the loss stays under the envelope at every step n ≥ 0."""
+
+    PENDING = 0
+    HOLDS = 1
+    FAILS = 2
+    UNDECIDED = 3
+    ERROR = 4
+
+
+class StopReason(IntEnum):
+    """What ended a run."""
+
+    PENDING = 0
+    PROVED = 1  #: the certificate covers all later steps
+    CONVERGED = 2  #: the loss reached the floor, and its tail rate decides
+    VIOLATED = 3  #: the loss was seen above the envelope
+    DIVERGED = 4  #: the loss blew up
+    STEP_LIMIT = 5  #: `max_steps` came first; raise it to learn more
+    ERROR = 6
+
+
+def classify(rate_low: ArrayLike, rate_high: ArrayLike, rate: ArrayLike) -> NDArray[np.int8]:
+    """The verdict at `rate` of runs whose largest holding rate lies in [rate_low, rate_high].
+
+    >>> [Verdict(code).name for code in classify(0.9, 1.2, [0.9, 1.0, 1.3])]
+    ['HOLDS', 'UNDECIDED', 'FAILS']
+    """
+    holds, fails = np.less_equal(rate, rate_low), np.greater(rate, rate_high)
+    open_verdict = np.where(holds, Verdict.HOLDS.value, Verdict.UNDECIDED.value)
+    return np.where(fails, Verdict.FAILS.value, open_verdict).astype(np.int8)
