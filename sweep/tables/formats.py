@@ -1,0 +1,149 @@
+"""One data frame as text, CSV, JSON or LaTeX. The index is never written."""
+
+import json
+import math
+import re
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+from pylatexenc.latexencode import unicode_to_latex
+from rich.cells import cell_len
+
+# A spreadsheet evaluates a cell that starts so.
+FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
+
+
+def number(value: float) -> str:
+    """A number for people: counts in full, all else to four digits, and "-" for none.
+
+    >>> [number(value) for value in (16384.0, 0.123456, 1.5e23, 1e-9, math.inf, math.nan)]
+    ['16384', '0.1235', '1.5e23', '1e-9', 'inf', '-']
+    """
+    if math.isnan(value):
+        return "-"
+    if abs(value) < 1e15 and value == int(value):
+        return str(int(value))
+    return _short_exponent(f"{value:.4g}")
+
+
+def label(value: float) -> str:
+    """A point of the grid with all its digits, so that typing it selects that point.
+
+    >>> [label(value) for value in (0.123456789, 1.0, 2e-9)]
+    ['0.123456789', '1', '2e-9']
+    """
+    return _short_exponent(f"{value:.15g}")
+
+
+def power_of_ten(log10: float) -> str:
+    """A number given by its logarithm, which may lie beyond float64.
+
+    >>> [power_of_ten(log10) for log10 in (23.3, 400.9999, -5.0, math.nan)]
+    ['2.0e23', '1.0e401', '1.0e-5', '-']
+    """
+    if not math.isfinite(log10):
+        return number(10**log10)
+    mantissa, carry = f"{10 ** (log10 % 1):.1e}".split("e")
+    return f"{mantissa}e{math.floor(log10) + int(carry)}"
+
+
+def readable(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with every cell as people read it."""
+    return pd.DataFrame({name: _words(frame[name]) for name in frame}, dtype=object)
+
+
+def to_text(frame: pd.DataFrame) -> str:
+    """Aligned columns under a ruled header. No cell is cut or wrapped."""
+    columns = []
+    for name, words in readable(frame).items():
+        cells = [str(name), *words]
+        width = max(map(cell_len, cells))
+        cells.insert(1, "-" * width)
+        pad = str.rjust if _holds_numbers(frame[name]) else str.ljust
+        columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+
+
+def to_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
+    """CSV at full precision. Text that a spreadsheet would evaluate gets a leading apostrophe."""
+
+    def inert(text: Any) -> Any:
+        return re.sub(FORMULA, "'", text) if isinstance(text, str) else text
+
+    safe = frame.copy(deep=False)
+    for name in frame:
+        if not is_numeric_dtype(frame[name]):
+            safe[name] = frame[name].astype("category").map(inert, na_action="ignore")
+    return safe.rename(columns=inert).to_csv(index=False, header=header, lineterminator="\n")
+
+
+def to_json(frame: pd.DataFrame) -> str:
+    """Strict JSON, one object a row. NaN is null, and ±∞ is the string "Infinity" or "-Infinity".
+
+    Python's `float` and JavaScript's `Number` both read those strings.
+    """
+
+    def strict(value: Any) -> Any:
+        if isinstance(value, float) and math.isinf(value):
+            return json.dumps(value)
+        return None if pd.isna(value) else value
+
+    rows = (
+        {name: strict(value) for name, value in row.items()} for row in frame.to_dict("records")
+    )
+    lines = (json.dumps(row, ensure_ascii=False, allow_nan=False) for row in rows)
+    return "[\n" + ",\n".join(lines) + "\n]\n"
+
+
+def to_latex(frame: pd.DataFrame) -> str:
+    """A `tabular` to `\\input` in a paper that loads booktabs."""
+    numeric = [_holds_numbers(frame[name]) for name in frame]
+    writers = [_tex_number if is_number else _tex_text for is_number in numeric]
+    rows = [
+        " & ".join(write(cell) for write, cell in zip(writers, row, strict=True)) + r" \\"
+        for row in readable(frame).itertuples(index=False)
+    ]
+    lines = [
+        r"\begin{tabular}{" + "".join("r" if is_number else "l" for is_number in numeric) + "}",
+        r"\toprule",
+        " & ".join(_tex_text(str(name).replace("_", " ")) for name in frame) + r" \\",
+        r"\midrule",
+        *rows,
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    return is_numeric_dtype(column) and not is_bool_dtype(column)
+
+
+def _words(column: pd.Series) -> list[str]:
+    if is_bool_dtype(column):
+        return ["yes" if value else "no" for value in column]
+    if column.name in ("eta", "epsilon", "seed"):
+        return [str(value) if isinstance(value, int | str) else label(value) for value in column]
+    if is_numeric_dtype(column):
+        return [number(value) for value in column.astype(float)]
+    return ["-" if pd.isna(value) else str(value) for value in column]
+
+
+def _short_exponent(text: str) -> str:
+    return re.sub(r"e\+?(-?)0*", r"e\1", text)
+
+
+def _tex_number(text: str) -> str:
+    if text == "-":
+        return "--"
+    text = re.sub(r"e(-?\d+)", r" \\times 10^{\1}", text.replace("inf", r"\infty"))
+    return f"${text}$"
+
+
+def _tex_text(text: str) -> str:
+    escaped = unicode_to_latex(text, unknown_char_warning=False)
+    # TeX joins hyphens into a dash, and its default font has another dash in place of the bar.
+    escaped = re.sub("-(?=-)", "-{}", escaped).replace("|", r"\textbar{}")
+    # After a row's end or a rule, TeX would take [ or * as that command's argument.
+    return "{}" + escaped if escaped.lstrip().startswith(("[", "*")) else escaped
