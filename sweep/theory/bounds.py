@@ -1,0 +1,100 @@
+"""The theorem calculator: what the paper's results demand of η and the width on given data."""
+
+import math
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from sweep.core.problem import Problem, make_problem
+from sweep.errors import InputError
+from sweep.theory import demands
+from sweep.theory.constants import Constants
+from sweep.theory.demands import Demand
+from sweep.theory.events import proof_applies
+
+RESULTS = {
+    "theorem_4_3": demands.theorem_4_3,
+    "corollary_4_4": demands.corollary_4_4,
+    "corollary_4_6": demands.corollary_4_6,
+    "corollary_4_8": demands.corollary_4_8,
+}
+LONG_NAMES = {
+    "eta_max": "largest learning rate that the result allows",
+    "log10_eta_max": "log10 of the largest learning rate that the result allows",
+    "log10_width_min": "log10 of the least width that the result demands",
+    "binding": "condition that sets the width, or why the result does not apply",
+    "applies": "whether the data and the network meet the result's hypotheses",
+    "lambda_min_g": "λ, the least eigenvalue of G",
+    "lambda_min_h": "μ, the least eigenvalue of H",
+    "pairwise_independent": "whether no input is a multiple of another",
+    "capital_lambda": "Λ of Corollary 4.8",
+    "log10_capital_lambda": "log10 of Λ",
+    "capital_lambda_rate": "Λ as a multiple of Theorem 4.3's rate (λ + μ)/m",
+}
+
+
+def theorem_bounds(x: ArrayLike, y: ArrayLike, epsilon: ArrayLike = (0.1,)) -> xr.Dataset:
+    """The paper's demands on x (m, dim) and y (m,), over (result, epsilon).
+
+    Values are NaN where a result does not apply, and `binding` then says why.
+
+    >>> bounds = theorem_bounds([[1, 0], [0, 1]], [1, -1], epsilon=[0.1])
+    >>> round(bounds.log10_width_min.sel(result="theorem_4_3").item(), 2)
+    14.17
+    """
+    return bounds_of(make_problem(x, y), epsilon)
+
+
+def bounds_of(problem: Problem, epsilon: ArrayLike) -> xr.Dataset:
+    """`theorem_bounds` for a problem in any setting."""
+    levels, data = _levels(epsilon), Constants.of_problem(problem)
+    obstacles = {result: _obstacle(problem, result) for result in RESULTS}
+    table = [
+        Demand(math.nan, math.nan, obstacles[result]) if obstacles[result] else demand(data, level)
+        for result, demand in RESULTS.items()
+        for level in levels
+    ]
+    columns = {
+        name: np.reshape(column, (len(RESULTS), -1))
+        for name, column in zip(Demand._fields, zip(*table, strict=True), strict=True)
+    }
+    columns["eta_max"] = 10.0 ** columns["log10_eta_max"]
+    columns["binding"] = columns["binding"].astype(object)
+    columns["applies"] = np.isfinite(columns["log10_width_min"])
+
+    capital = math.nan if obstacles["corollary_4_8"] else demands.log10_capital_lambda(data)[0]
+    scalars = {
+        "lambda_min_g": problem.lambda_min_g,
+        "lambda_min_h": problem.lambda_min_h,
+        "pairwise_independent": not problem.antipodal,
+        "capital_lambda": 10**capital,
+        "log10_capital_lambda": capital,
+        "capital_lambda_rate": 10 ** (capital - math.log10(problem.decay)),
+    }
+    variables = {name: (("result", "epsilon"), column) for name, column in columns.items()}
+    bounds = xr.Dataset(variables, {"result": list(RESULTS), "epsilon": levels}).assign(scalars)
+    for name, long_name in LONG_NAMES.items():
+        bounds[name].attrs["long_name"] = long_name
+    return bounds[list(LONG_NAMES)]
+
+
+def _obstacle(problem: Problem, result: str) -> str:
+    """The hypothesis of `result` that fails, or an empty string."""
+    if not problem.setting.is_papers:
+        return "the network is not that of Setting 2.7"
+    if not proof_applies(problem):
+        return "λ and μ are not both positive"
+    if result == "corollary_4_8" and problem.antipodal:
+        return "two inputs are antipodal, so not pairwise independent"
+    return ""
+
+
+def _levels(epsilon: ArrayLike) -> list[float]:
+    try:
+        levels = np.array(epsilon, dtype=float).ravel()
+    except (TypeError, ValueError):
+        levels = np.array([])
+    if not levels.size or not np.all((levels > 0) & (levels < 1)):
+        raise InputError(f"epsilon must be one or more numbers between 0 and 1, not {epsilon}.")
+    return list(dict.fromkeys(levels.tolist()))
