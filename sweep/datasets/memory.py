@@ -1,0 +1,65 @@
+"""Data frames and arrays as datasets. Messages count their rows from 1."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from sweep.datasets.cells import to_numbers, two_classes
+from sweep.datasets.columns import Selection, from_table
+from sweep.datasets.dataset import Dataset
+from sweep.errors import InputError
+
+
+def from_frame(frame: pd.DataFrame, selection: Selection) -> Dataset:
+    """The selected columns. The frame's index is never a feature."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"`frame` must be a pandas DataFrame, not {type(frame).__name__}. "
+            "Pass arrays as `x` and `y`."
+        )
+    if isinstance(selection.target, int) and selection.target in frame.columns:
+        raise InputError(
+            f"target = {selection.target} may be a column's name or its place. "
+            f'Write "{selection.target}" for the name.'
+        )
+    table = frame.set_axis(range(1, len(frame) + 1))
+    return from_table(table.set_axis([str(name) for name in frame.columns], axis=1), selection)
+
+
+def from_arrays(x: ArrayLike, y: ArrayLike) -> Dataset:
+    """Inputs (m, dim) and labels (m,). Every column of an array is a feature."""
+    try:
+        inputs, labels = (_unmasked(values) for values in (x, y))
+    except ValueError:
+        raise InputError("The rows of x and y must each have one length.") from None
+    if (
+        inputs.ndim != 2
+        or not inputs.size
+        or labels.shape not in [(len(inputs),), (len(inputs), 1)]
+    ):
+        raise InputError(
+            f"x must have shape (m, dim) and y shape (m,), not {inputs.shape} and {labels.shape}."
+        )
+
+    rows = np.arange(1, len(inputs) + 1)
+    column = pd.Series(labels.ravel(), index=rows, name="y")
+    if isinstance(x, pd.DataFrame):
+        if isinstance(y, pd.Series | pd.DataFrame) and not x.index.equals(y.index):
+            raise InputError("x and y have different indexes. Align them, or pass arrays.")
+        table = pd.concat([x.set_axis(rows), column], axis=1).rename(columns=str)
+        return from_frame(table, Selection(target=-1))
+
+    table = pd.DataFrame(inputs, index=rows, columns=range(1, inputs.shape[1] + 1))
+    data = Dataset("", to_numbers(table, None, "."), np.empty(0), rows)
+    if classes := two_classes(column):
+        return replace(data, y=classes[0], notes=(classes[1],))
+    return replace(data, y=to_numbers(column.to_frame(), None, ".").ravel())
+
+
+def _unmasked(values: ArrayLike) -> np.ndarray:
+    """The array with NaN for masked entries, whose hidden values must not be trained on."""
+    if isinstance(values, np.ma.MaskedArray):
+        return values.astype(float).filled(np.nan)
+    return np.asarray(values)

@@ -1,0 +1,84 @@
+"""The steps from a source to training data. Each step that changes them leaves a note."""
+
+import logging
+
+import numpy as np
+
+from sweep.core.gram import parallel_rows
+from sweep.core.problem import _listed as listed
+from sweep.datasets.dataset import Dataset
+from sweep.datasets.streams import Stream
+from sweep.errors import InputError
+
+logger = logging.getLogger("sweep")
+
+#: A column whose spread is this small beside its mean varies by rounding alone.
+CONSTANT = 1e-14
+
+
+def subset(data: Dataset, samples: int, seed: int) -> Dataset:
+    """Random rows, in their source's order. A larger subset contains each smaller one."""
+    available = len(data.x)
+    if samples > available:
+        raise InputError(f"`samples` is {samples:,}, but there are only {available:,} rows.")
+    order = np.argsort(Stream.SUBSET.generator(seed).random(available), kind="stable")
+    return data.take(np.sort(order[:samples]), f"took {samples} of {available} rows (seed {seed})")
+
+
+def standardize(data: Dataset) -> Dataset:
+    """Give each column mean 0 and variance 1. A constant column becomes 0."""
+    mean, spread = data.x.mean(axis=0), data.x.std(axis=0)
+    constant = (np.ptp(data.x, axis=0) <= CONSTANT * np.abs(mean)) | (spread == 0)
+    note = "standardized each feature to mean 0 and variance 1"
+    if constant.any():
+        note += f" ({constant.sum()} constant, set to 0)"
+    return data.with_inputs((data.x - mean) / np.where(constant, np.inf, spread), note)
+
+
+def unit(data: Dataset) -> Dataset:
+    """Give each row norm 1. A zero row stays zero."""
+    norms = np.linalg.norm(data.x, axis=1, keepdims=True)
+    return data.with_inputs(data.x / np.where(norms > 0, norms, 1), "scaled each row to norm 1")
+
+
+PREPROCESSING = {"standardize": standardize, "unit": unit}
+
+
+def drop_repeats(data: Dataset) -> Dataset:
+    """Keep the first of equal inputs. This only sorts, so it suits a file of any length."""
+    _, first = np.unique(data.x + 0.0, axis=0, return_index=True)
+    return _drop(data, np.setdiff1d(np.arange(len(data.x)), first), "repeat an earlier row")
+
+
+def check_directions(data: Dataset, *, drop: bool) -> Dataset:
+    """Refuse the rows that leave the theorem nothing to say, or `drop` those that can go."""
+    after = f" (after: {data.preprocessing})" if data.notes else ""
+    if (zero := np.linalg.norm(data.x, axis=1) == 0).any():
+        raise InputError(
+            f"These rows are zero{after}, which Setting 2.7 excludes: {listed(data.rows[zero])}. "
+            "Remove them."
+        )
+
+    same, antipodal = parallel_rows(data.x)
+    if same and not drop:
+        pairs = listed(f"{data.rows[i]} and {data.rows[j]}" for i, j in same)
+        raise InputError(
+            f"Rows {pairs} are equal or point in the same direction{after}, so λ + μ = 0 and the "
+            "envelope is flat. Remove one of each pair, or set drop_duplicates = true."
+        )
+    later = {j for _, j in same}
+    if opposite := [pair for pair in antipodal if later.isdisjoint(pair)]:
+        logger.warning(
+            "Dataset %r: rows %s point in opposite directions. Corollaries 4.7, 4.8 and 4.10 and "
+            "Theorem 1.1 do not apply; the other results do if λ and μ are both positive.",
+            data.name,
+            listed(f"{data.rows[i]} and {data.rows[j]}" for i, j in opposite),
+        )
+    return _drop(data, np.array(sorted(later), dtype=int), "point the same way as an earlier row")
+
+
+def _drop(data: Dataset, dropped: np.ndarray, reason: str) -> Dataset:
+    if not dropped.size:
+        return data
+    kept = np.delete(np.arange(len(data.x)), dropped)
+    return data.take(kept, f"dropped the rows that {reason}: {listed(data.rows[dropped])}")
