@@ -1,0 +1,136 @@
+"""The spec: a grid, how to train, which network, and the datasets."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from sweep.core.limits import check_size
+from sweep.core.plan import MOST_STEPS, Plan
+from sweep.core.setting import Setting
+from sweep.datasets import Dataset
+from sweep.errors import InputError
+from sweep.spec.axes import IntegerAxis, PositiveAxis, ProbabilityAxis, Seeds
+from sweep.spec.cluster import Cluster
+from sweep.spec.sources import AnySource, Generated
+from sweep.spec.table import Count, Positive, Table
+
+logger = logging.getLogger("sweep")
+
+MAX_CELLS = 100_000_000
+MAX_DATASETS = 1_000
+MAX_GENERATED_VALUES = 100_000_000
+
+
+class Grid(Table):
+    """The axes, each sorted and without repeats."""
+
+    width: IntegerAxis
+    eta: PositiveAxis
+    epsilon: ProbabilityAxis = (0.05,)
+    seeds: Seeds
+
+
+class Train(Table):
+    """The unit of η, and the keys of `Plan`."""
+
+    eta_unit: Literal["absolute", "stability"] = "absolute"
+    rates: PositiveAxis = Plan.rates
+    max_steps: Annotated[Count, Field(le=MOST_STEPS)] = Plan.max_steps
+    stop_early: bool = Plan.stop_early
+    probes_per_decade: Annotated[Count, Field(le=100)] = Plan.probes_per_decade
+
+
+class Network(Table):
+    """The keys of `Setting`."""
+
+    biases: bool = Setting.biases
+    output_weights: Literal["normal", "sign"] = Setting.output_weights
+    hidden_scale: Positive = Setting.hidden_scale
+    output_scale: Positive = Setting.output_scale
+
+    @model_validator(mode="after")
+    def _in_range(self) -> Self:
+        Setting(**dict(self))
+        return self
+
+
+class Spec(Table):
+    """A study. `load_spec` builds one from a file or a dict, and explains a fault in one line."""
+
+    grid: Grid
+    train: Train = Field(default_factory=Train)
+    network: Network = Field(default_factory=Network)
+    datasets: dict[str, AnySource]
+    cluster: Cluster | None = None
+
+    @property
+    def plan(self) -> Plan:
+        return Plan(**self.train.model_dump(exclude={"eta_unit"}))
+
+    @property
+    def setting(self) -> Setting:
+        return Setting(**dict(self.network))
+
+    def load_datasets(self) -> list[Dataset]:
+        """Read or generate every dataset, in the spec's order, and log what was done to each."""
+        loaded = []
+        for name, source in self.datasets.items():
+            with _blaming(name):
+                for data in source.load(name, self.setting):
+                    check_size(*data.x.shape, self.grid.width[-1])
+                    if data.notes:
+                        logger.info("Dataset %r: %s.", data.name, data.preprocessing)
+                    loaded.append(data)
+        return loaded
+
+    @field_validator("datasets")
+    @classmethod
+    def _named_apart(cls, sources: dict[str, AnySource]) -> dict[str, AnySource]:
+        count = sum(math.prod(map(len, source.family.values())) for source in sources.values())
+        if not 1 <= count <= MAX_DATASETS:
+            raise ValueError(f"a study has 1 to {MAX_DATASETS:,} datasets, not {count:,}.")
+        names = Counter(name for key, source in sources.items() for name, _ in source.members(key))
+        for name, uses in names.items():
+            if not name.strip() or any(ord(letter) < 32 for letter in name):
+                raise ValueError(f"{name!r} is blank or holds a control character. Rename it.")
+            if uses > 1:
+                raise ValueError(f"two datasets are called {name!r}. Rename one.")
+        return sources
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        """Refuse from the sizes alone, before anything is allocated."""
+        grid = self.grid
+        members = [pair for name, source in self.datasets.items() for pair in source.members(name)]
+        values = 0
+        for name, member in members:
+            samples, dim = member.samples or 1, member.dim if isinstance(member, Generated) else 1
+            values += samples * dim
+            with _blaming(name):
+                check_size(samples, dim, grid.width[-1])
+        if values > MAX_GENERATED_VALUES:
+            raise ValueError(
+                f"The datasets hold {values:,} numbers, past the limit of "
+                f"{MAX_GENERATED_VALUES:,}. Lower `samples` or `dim`."
+            )
+        # Each start has a run for every η and a set of events for every ε.
+        starts = len(members) * len(grid.width) * len(grid.seeds)
+        if (cells := starts * max(len(grid.eta), len(grid.epsilon))) > MAX_CELLS:
+            raise ValueError(
+                f"The grid has {cells:,} cells, past the limit of {MAX_CELLS:,}. "
+                "Use fewer seeds or values, or split the study."
+            )
+        return self
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Dataset {name!r}: {error}") from None
