@@ -1,0 +1,30 @@
+"""Cube in, labelled arrays out. Each analysis takes a cube or any selection of one."""
+
+from sweep.analysis.failure import (
+    failed_seeds,
+    failure_by_step,
+    failure_probability,
+    smoothed_failure,
+)
+from sweep.analysis.inference import seeds_to_certify
+from sweep.analysis.quantiles import (
+    diagnostic_quantiles,
+    loss_quantiles,
+    rate_quantiles,
+    violation_quantiles,
+)
+from sweep.analysis.threshold import largest_eta, smallest_width
+
+__all__ = [
+    "diagnostic_quantiles",
+    "failed_seeds",
+    "failure_by_step",
+    "failure_probability",
+    "largest_eta",
+    "loss_quantiles",
+    "rate_quantiles",
+    "seeds_to_certify",
+    "smallest_width",
+    "smoothed_failure",
+    "violation_quantiles",
+]

@@ -1,0 +1,94 @@
+"""One round of a search: which cells get more runs, and how many.
+
+A bracket closes when one width is shown to exceed ε, and every width from a little above it
+passes. The round forecasts what that would cost at each place, and works on the cheapest. A poor
+forecast wastes runs but cannot make a bracket wrong, as the tests are valid under any stopping.
+
+Arrays are (curve, epsilon, width).
+"""
+
+import numpy as np
+from scipy.special import rel_entr
+
+from sweep.analysis.inference import Inference
+from sweep.analysis.threshold import Counts, bracket
+from sweep.core.arrays import Booleans, Floats, Integers
+
+FIRST_RUNS = 16
+LEAST_GROWTH, MOST_GROWTH = 1.2, 2.0
+#: Standard errors in a cell's favour: when its cost is forecast, and before it is given up.
+OPTIMISM, LAST_HOPE = 0.5, 3.0
+#: About the evidence, in nats, that a mixture test pays for not knowing the probability.
+MIXTURE_PRICE = 1.0
+#: A run costs about as much as its width plus this many neurons.
+OVERHEAD = 300
+
+
+def reach(widths: Integers, factor: float) -> Integers:
+    """For each position of the lower bound, the last position of an upper bound close enough."""
+    return np.append(np.searchsorted(widths, widths * factor, side="right") - 1, len(widths))
+
+
+def more_runs(
+    counts: Counts,
+    widths: Integers,
+    epsilon: Floats,
+    reach: Integers,
+    cap: int,
+    inference: Inference,
+) -> Integers:
+    """The runs to add to each (curve, width)."""
+    runs = counts.runs[:, 0]
+    if not runs.all():
+        return np.where(runs == 0, min(FIRST_RUNS, cap), 0)
+    lower, upper = (end[..., None] for end in bracket(counts, epsilon, inference))
+    passed = inference.shows_below(counts.not_holding, counts.runs, epsilon)
+    exceeding_error = inference.shared(len(widths)).error
+    to_pass = _forecast(counts.not_holding, counts.runs, epsilon, -1, inference.error, cap)
+    to_exceed = _forecast(counts.failures, counts.runs, epsilon, +1, exceeding_error, cap)
+    position = np.arange(len(widths))
+    to_pass = np.where(passed, 0, to_pass)
+    to_exceed = np.where(position < lower, 0, to_exceed)
+
+    passing, exceeding = _cheapest(to_pass, to_exceed, widths + OVERHEAD, reach, lower)
+    # Where the cap lets no bracket close, narrow it as far as it can go.
+    stuck = ~(passing | exceeding).any(axis=-1, keepdims=True)
+    blocked = np.logical_or.accumulate(np.isinf(to_pass)[..., ::-1], axis=-1)[..., ::-1]
+    passing |= stuck & ~blocked
+    exceeding |= stuck & np.isfinite(to_exceed) & ~passed
+
+    needed = np.maximum(np.where(passing, to_pass, 0), np.where(exceeding, to_exceed, 0))
+    needed = np.where(upper > reach[lower], needed, 0).max(axis=1)
+    return np.minimum(np.ceil(np.minimum(needed, (MOST_GROWTH - 1) * runs)), cap - runs).astype(int)
+
+
+def _forecast(
+    count: Integers, runs: Integers, epsilon: Floats, side: int, error: float, cap: int
+) -> Floats:
+    """The further runs until a cell is shown to lie on one `side` of ε; inf if it is given up."""
+
+    def runs_for(evidence: float, favour: float) -> Floats:
+        # The square root of a count has a standard error of about 1/2.
+        share = ((np.sqrt(count) + side * favour / 2).clip(min=0) ** 2 / runs).clip(max=1)
+        divergence = rel_entr(share, epsilon) + rel_entr(1 - share, 1 - epsilon)
+        with np.errstate(divide="ignore"):
+            return evidence / np.where(side * (share - epsilon) > 0, divergence.clip(min=0), 0)
+
+    likely = runs_for(MIXTURE_PRICE - np.log(error), OPTIMISM).clip(max=4 * cap)
+    hopeful = (runs < cap) & (runs_for(-np.log(error), LAST_HOPE) <= cap)
+    return np.where(hopeful, np.maximum(likely, LEAST_GROWTH * runs) - runs, np.inf)
+
+
+def _cheapest(
+    to_pass: Floats, to_exceed: Floats, cost: Integers, reach: Integers, lower: Integers
+) -> tuple[Booleans, Booleans]:
+    """The cells that must pass, and the one that must exceed ε, to close the bracket cheapest."""
+    nothing, position = np.zeros_like(to_pass[..., :1]), np.arange(len(cost))
+    from_here = np.cumsum((to_pass * cost)[..., ::-1], axis=-1)[..., ::-1]
+    # Entry i is the cost of the bracket whose lower bound is at position i.
+    total = np.concatenate([nothing, to_exceed * cost], axis=-1)
+    total += np.concatenate([from_here, nothing], axis=-1)[..., reach]
+    total[np.arange(len(reach)) < lower] = np.inf
+    best = total.argmin(axis=-1, keepdims=True)
+    possible = np.isfinite(total).any(axis=-1, keepdims=True)
+    return possible & (position >= reach[best]), possible & (position == best - 1)

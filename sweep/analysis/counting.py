@@ -1,0 +1,98 @@
+"""Each run's verdict at any rate, and which runs count."""
+
+import math
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.inference import Inference
+from sweep.analysis.selection import loaded, select
+from sweep.core.arrays import Booleans
+from sweep.core.verdict import Verdict, classify
+from sweep.errors import InputError
+
+Rate = float | str
+
+CAPITAL_LAMBDA = "corollary_4_8"
+COUNTS = {"runs": "runs counted"}
+BOUNDS = {"lower": "lower confidence bound", "upper": "upper confidence bound"}
+
+
+def checked_rate(rate: Rate) -> Rate:
+    """A positive number, or the one name of Corollary 4.8's Λ."""
+    if isinstance(rate, str) and rate.casefold() in (CAPITAL_LAMBDA, "lambda"):
+        return CAPITAL_LAMBDA
+    try:
+        number = float(rate)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise InputError(f"rate must be a positive number or {CAPITAL_LAMBDA!r}, not {rate!r}.")
+    return number
+
+
+def verdicts_at(cube: xr.Dataset, rate: Rate, along: tuple[str, ...] = ("seed",)) -> xr.DataArray:
+    """Every run's verdict at `rate`: undecided where its stored interval cannot settle it."""
+    rate = checked_rate(rate)
+    if rate == 1:
+        return loaded(select(cube, ["verdict"], along)).verdict
+    multiple = _capital_lambda(cube) if rate == CAPITAL_LAMBDA else rate
+    runs = loaded(select(cube, ["verdict", "rate_low", "rate_high"], along))
+    verdict = xr.apply_ufunc(classify, runs.rate_low, runs.rate_high, multiple)
+    return verdict.where(has_result(runs.verdict), runs.verdict)
+
+
+def _capital_lambda(cube: xr.Dataset) -> xr.DataArray:
+    multiple = loaded(select(cube, ["capital_lambda_rate"], along=[])).capital_lambda_rate
+    if multiple.isnull().any():
+        raise InputError(
+            "Corollary 4.8 gives no rate for a dataset with parallel inputs, or outside the "
+            "paper's setting: select the other datasets, or give the rate as a number."
+        )
+    # Λ can underflow, and at a rate of 0 a loss that stalls would hold.
+    return multiple.astype(float).clip(min=np.finfo(float).tiny)
+
+
+def has_result(verdict: xr.DataArray) -> xr.DataArray:
+    """The runs whose other variables mean something."""
+    return verdict.isin([Verdict.HOLDS, Verdict.FAILS, Verdict.UNDECIDED])
+
+
+def finished(verdict: xr.DataArray) -> xr.DataArray:
+    """The runs that have ended, errors included. An outer join leaves NaN for the others."""
+    return verdict > Verdict.PENDING
+
+
+def unbroken(present: Booleans) -> Booleans:
+    """The entries before the first gap in the last axis."""
+    return np.logical_and.accumulate(present, axis=-1)
+
+
+def counted(present: xr.DataArray) -> xr.DataArray:
+    """Each cell's unbroken prefix of seeds: failing runs end sooner or later than the others."""
+    return xr.apply_ufunc(
+        unbroken, present, input_core_dims=[["seed"]], output_core_dims=[["seed"]]
+    )
+
+
+def tally(verdict: xr.DataArray) -> xr.Dataset:
+    """Each cell's runs, its failures, and the runs that are undecided or ended in an error."""
+    prefix = counted(finished(verdict))
+    runs = prefix.sum("seed")
+    failures = (prefix & (verdict == Verdict.FAILS)).sum("seed")
+    holding = (prefix & (verdict == Verdict.HOLDS)).sum("seed")
+    return xr.Dataset({"runs": runs, "failures": failures, "undecided": runs - failures - holding})
+
+
+def proportion(
+    least: xr.DataArray, most: xr.DataArray, runs: xr.DataArray, inference: Inference
+) -> xr.Dataset:
+    """A probability and its interval, from a count known to lie between `least` and `most`."""
+    return xr.Dataset(
+        {
+            "runs": runs,
+            "estimate": most / runs.where(runs > 0),
+            "lower": xr.apply_ufunc(inference.lower, least, runs),
+            "upper": xr.apply_ufunc(inference.upper, most, runs),
+        }
+    )

@@ -1,0 +1,146 @@
+"""How often runs fail: for all steps, by a given step, and as a smooth curve."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from sweep.analysis.counting import (
+    BOUNDS,
+    COUNTS,
+    Rate,
+    checked_rate,
+    counted,
+    finished,
+    has_result,
+    proportion,
+    tally,
+    verdicts_at,
+)
+from sweep.analysis.inference import Inference
+from sweep.analysis.selection import described, inference_for, loaded, numbers, select, streamed
+from sweep.core.arrays import Floats, Integers
+from sweep.core.verdict import StopReason, Verdict
+from sweep.errors import InputError
+
+CELL = ("dataset", "width", "eta")
+
+
+def failure_probability(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
+    """The probability that a run leaves the envelope at some step, over (dataset, width, eta).
+
+    `estimate` and `upper` count undecided and errored runs as failures, and `lower` counts them
+    as holding.
+    """
+    inference = inference_for(cube, confidence)
+    verdict = verdicts_at(cube, rate)
+    counts = tally(verdict)
+    result = proportion(counts.failures, counts.failures + counts.undecided, counts.runs, inference)
+    meanings = {
+        **COUNTS,
+        "failures": "runs that fail",
+        "undecided": "runs that are undecided or ended in an error",
+        "estimate": "failure probability",
+        **BOUNDS,
+        "uncounted": "finished runs that follow a pending seed, and do not count yet",
+    }
+    result = result.assign(counts).assign(uncounted=finished(verdict).sum("seed") - counts.runs)
+    return described(result, meanings, rate=checked_rate(rate), **inference.attrs)
+
+
+def failure_by_step(
+    cube: xr.Dataset, steps: ArrayLike | None = None, confidence: float = 0.95
+) -> xr.Dataset:
+    """The probability of a violation at rate 1 by each step: what a fixed horizon would report.
+
+    A run that stopped earlier, with no violation and without holding, is undecided at that step,
+    and only `upper` counts it. `steps` defaults to the cube's own.
+    """
+    inference = inference_for(cube, confidence)
+    if steps is None:
+        steps = select(cube, [], along=["step"]).step.values
+    horizon = numbers(steps, "steps", "whole numbers from 0", lambda n: (n >= 0) & (n == n.round()))
+    runs = select(cube, ["verdict", "first_violation", "steps"])
+    result = streamed(partial(_seen, horizon=horizon.astype(np.int64), inference=inference), runs)
+    meanings = {
+        **COUNTS,
+        "failures": "runs seen above the envelope by this step",
+        "undecided": "runs that stopped before this step, and may have crossed by it",
+        "estimate": "probability of a violation seen by this step",
+        **BOUNDS,
+    }
+    return described(result, meanings, rate=1.0, **inference.attrs)
+
+
+def _seen(cube: xr.Dataset, horizon: Integers, inference: Inference) -> xr.Dataset:
+    earliest, latest = violation_range(cube)
+    prefix = counted(finished(cube.verdict))
+    step = xr.DataArray(horizon, coords={"step": horizon})
+    seen, possible = (((end.where(prefix) <= step).sum("seed")) for end in (latest, earliest))
+    result = proportion(seen, possible, prefix.sum("seed"), inference)
+    estimate = seen / result.runs.where(result.runs > 0)
+    return result.assign(failures=seen, undecided=possible - seen, estimate=estimate)
+
+
+def violation_range(cube: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray]:
+    """The earliest and the latest step at which each run can first violate rate 1."""
+    seen = cube.first_violation.astype(float).where(has_result(cube.verdict))
+    unwatched = (cube.steps + 1.0).where(has_result(cube.verdict), 1.0)
+    return seen.fillna(unwatched.where(cube.verdict != Verdict.HOLDS, np.inf)), seen.fillna(np.inf)
+
+
+def smoothed_failure(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
+    """The failure curve that fits best among those that never rise with the width.
+
+    It is descriptive: nothing says that the true curve falls, and the band, which covers all
+    widths at once, is valid only if it does.
+    """
+    inference = inference_for(cube, confidence)
+    counts = tally(verdicts_at(cube, rate, along=("seed", "width")))
+    raw = proportion(
+        counts.failures,
+        counts.failures + counts.undecided,
+        counts.runs,
+        inference.shared(counts.sizes["width"]),
+    ).transpose(..., "width")
+    estimate = np.full(raw.estimate.shape, np.nan)
+    for curve in np.ndindex(estimate.shape[:-1]):
+        estimate[curve] = _falling(raw.estimate.values[curve], raw.runs.values[curve])
+    lower = np.maximum.accumulate(raw.lower.values[..., ::-1], axis=-1)[..., ::-1]
+    upper = np.minimum.accumulate(raw.upper.values, axis=-1)
+    smooth = {"estimate": estimate, "lower": np.fmin(lower, estimate)}
+    smooth |= {"upper": np.fmax(upper, estimate), "runs": raw.runs.values}
+    meanings = {**COUNTS, "estimate": "monotone failure probability (descriptive)", **BOUNDS}
+    note = "descriptive: assumes that the failure probability never rises with the width"
+    return described(
+        raw.copy(data=smooth), meanings, rate=checked_rate(rate), note=note, **inference.attrs
+    )
+
+
+def _falling(share: Floats, runs: Integers) -> Floats:
+    from scipy.optimize import isotonic_regression  # slow to import, and no other analysis needs it
+
+    fit, known = share.copy(), runs > 0
+    if known.any():
+        fit[known] = isotonic_regression(share[known], weights=runs[known], increasing=False).x
+    return fit
+
+
+def failed_seeds(cube: xr.Dataset, rate: Rate = 1.0) -> pd.DataFrame:
+    """One row for each run that fails at `rate`, with the labels that `replay` takes."""
+    verdict = verdicts_at(cube, rate)
+    if missing := [label for label in CELL if label not in cube.coords]:
+        raise InputError(f"The selection has no {missing[0]}: select without drop=True.")
+    details = ["stop_reason", "steps", "first_violation", "rate_high"]
+    runs = loaded(select(cube, details))
+    verdict = verdict.transpose(*CELL, ..., missing_dims="ignore")
+    rows = np.nonzero(verdict.values == Verdict.FAILS)
+    columns = {
+        name: runs[name].variable.set_dims(verdict.sizes).values[rows]
+        for name in (*CELL, "seed", *details)
+    }
+    words = {reason.value: reason.name.lower() for reason in StopReason}
+    table = pd.DataFrame(columns)
+    return table.assign(stop_reason=table.stop_reason.map(words))

@@ -1,0 +1,146 @@
+"""Exact tests and intervals for a probability, from `count` events in `runs` runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betainc, betaincinv, betaln, xlog1py, xlogy
+
+from sweep.core.arrays import Booleans, Floats
+from sweep.errors import InputError
+
+MOST_RUNS = 1e12
+
+
+@dataclass(frozen=True)
+class Inference:
+    """One-sided tests, each wrong with probability at most `error`, and the bounds they give.
+
+    The fixed tests are binomial, and their bounds are Clopper–Pearson's. The sequential tests
+    stay valid however the number of runs was chosen. All arguments broadcast.
+    """
+
+    error: float
+    sequential: bool
+
+    @classmethod
+    def at(cls, confidence: float, *, sequential: bool) -> "Inference":
+        """Split the error level between the two ends of an interval."""
+        if not (isinstance(confidence, Real) and 0 < confidence < 1):
+            raise InputError(
+                f"confidence must lie strictly between 0 and 1, such as 0.95, not {confidence!r}."
+            )
+        return cls((1 - confidence) / 2, sequential)
+
+    @property
+    def attrs(self) -> dict[str, float | str]:
+        """How a result's intervals were made."""
+        interval = "confidence sequence" if self.sequential else "Clopper–Pearson"
+        return {"confidence": round(1 - 2 * self.error, 15), "interval": interval}
+
+    def shared(self, tests: int) -> "Inference":
+        """The level at which `tests` tests all hold together (Bonferroni)."""
+        return replace(self, error=self.error / max(tests, 1))
+
+    def shows_below(self, count: ArrayLike, runs: ArrayLike, level: ArrayLike) -> Booleans:
+        """Whether the runs refute that the probability is `level` or more."""
+        count, rest, level = np.asarray(count), np.subtract(runs, count), np.asarray(level)
+        if self.sequential:
+            posterior = betainc(count + 0.5, rest + 1, level)
+            return self._refutes(count, rest, level, posterior, prior=np.sqrt(level))
+        return (rest > 0) & (betainc(rest, count + 1, 1 - level) <= self.error)
+
+    def shows_above(self, count: ArrayLike, runs: ArrayLike, level: ArrayLike) -> Booleans:
+        """Whether the runs refute that the probability is `level` or less."""
+        count, rest, level = np.asarray(count), np.subtract(runs, count), np.asarray(level)
+        if self.sequential:
+            posterior = betainc(rest + 1, count + 0.5, 1 - level)
+            return self._refutes(count, rest, level, posterior, prior=1 - np.sqrt(level))
+        return (count > 0) & (betainc(count, rest + 1, level) <= self.error)
+
+    def _refutes(
+        self, count: Floats, rest: Floats, level: Floats, posterior: Floats, prior: Floats
+    ) -> Booleans:
+        """Ville's inequality, for the likelihood ratio averaged over one side of `level`.
+
+        The average is by Beta(1/2, 1), which favours the small probabilities that matter here.
+        `prior` and `posterior` are its mass on that side before and after the runs.
+        """
+        with np.errstate(divide="ignore", invalid="ignore"):
+            mixture = betaln(count + 0.5, rest + 1) + np.log(posterior / (2 * prior))
+            return mixture - xlogy(count, level) - xlog1py(rest, -level) >= -np.log(self.error)
+
+    def lower(self, count: ArrayLike, runs: ArrayLike) -> Floats:
+        """The lower confidence bound."""
+        count, runs, restore = _distinct(count, runs)
+        if self.sequential:
+            bound, _ = _bisect(lambda level: ~self.shows_above(count, runs, level))
+        else:
+            bound = betaincinv(count, runs - count + 1, self.error)
+        return np.where(count > 0, bound, 0.0)[restore]
+
+    def upper(self, count: ArrayLike, runs: ArrayLike) -> Floats:
+        """The upper confidence bound."""
+        count, runs, restore = _distinct(count, runs)
+        if self.sequential:
+            _, bound = _bisect(lambda level: self.shows_below(count, runs, level))
+        else:
+            bound = betaincinv(count + 1, runs - count, 1 - self.error)
+        return np.where(count < runs, bound, 1.0)[restore]
+
+    def ranks(self, runs: ArrayLike, quantile: ArrayLike) -> tuple[Floats, Floats]:
+        """Which of the sorted values, counted from 1, enclose a quantile.
+
+        They are 0 and `runs` + 1 where there are too few runs to bound it.
+        """
+        runs, quantile, restore = _distinct(runs, quantile)
+
+        def rank(share: Floats) -> Floats:
+            return np.floor(share * (runs + 1))
+
+        _, low = _bisect(lambda share: ~self.shows_below(rank(share), runs, quantile))
+        _, high = _bisect(lambda share: self.shows_above(rank(share), runs, quantile))
+        return rank(low)[restore], rank(high)[restore]
+
+
+def runs_until(
+    shows: Callable[[Floats, Floats, Floats], Booleans], share: ArrayLike, level: ArrayLike
+) -> Floats:
+    """The runs after which a test succeeds if events keep coming at `share`; inf for never."""
+    share, level, restore = _distinct(share, level)
+
+    def succeeds(exponent: Floats) -> Booleans:
+        runs = np.floor(MOST_RUNS**exponent)
+        return shows(share * runs, runs, level)
+
+    _, exponent = _bisect(succeeds, halvings=26)
+    return np.where(exponent < 1, np.floor(MOST_RUNS**exponent), np.inf)[restore]
+
+
+def seeds_to_certify(epsilon: float, confidence: float = 0.95, sequential: bool = False) -> int:
+    """The fewest seeds that can show a failure probability below `epsilon`.
+
+    >>> seeds_to_certify(0.05), seeds_to_certify(0.05, sequential=True)
+    (72, 90)
+    """
+    inference = Inference.at(confidence, sequential=sequential)
+    return int(min(float(runs_until(inference.shows_below, 0, epsilon)), MOST_RUNS))
+
+
+def _bisect(reached: Callable[[Floats], Booleans], halvings: int = 50) -> tuple[Floats, Floats]:
+    """Enclose, for each entry, the point of [0, 1] at which `reached` turns true."""
+    low, high = np.zeros(1), np.ones(1)
+    for _ in range(halvings):
+        middle = (low + high) / 2
+        beyond = reached(middle)
+        low, high = np.where(beyond, low, middle), np.where(beyond, middle, high)
+    return low, high
+
+
+def _distinct(first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats, np.ndarray]:
+    """The distinct pairs, and the index that restores them all. Large cubes repeat most pairs."""
+    pairs = np.asarray(first) + 1j * np.asarray(second)
+    distinct, restore = np.unique(pairs.ravel(), return_inverse=True)
+    return distinct.real, distinct.imag, restore.reshape(pairs.shape)

@@ -1,0 +1,134 @@
+"""Quantiles over the seeds, of values that a run which stopped early only encloses."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+from scipy.special import xlog1py
+
+from sweep.analysis.counting import BOUNDS, COUNTS, counted, finished
+from sweep.analysis.failure import violation_range
+from sweep.analysis.order import Summary
+from sweep.analysis.selection import described, select, streamed
+from sweep.errors import InputError
+
+QUANTILES = (0.1, 0.5, 0.9)
+
+MEANINGS = {
+    **COUNTS,
+    "estimate": "sample quantile, where its two ends agree",
+    "estimate_low": "least that the sample quantile can be",
+    "estimate_high": "most that the sample quantile can be",
+    **BOUNDS,
+}
+
+
+def rate_quantiles(
+    cube: xr.Dataset, quantiles: ArrayLike = QUANTILES, confidence: float = 0.95
+) -> xr.Dataset:
+    """Quantiles of the largest rate at which a run holds, over (dataset, width, eta, quantile).
+
+    A run stops once its `rates` are decided, so its rate may be known only loosely. With
+    `stop_early = false` the two ends come together.
+    """
+    runs = select(cube, ["verdict", "rate_low", "rate_high"])
+    return _analyse(_rates, runs, MEANINGS, Summary.of(cube, quantiles, confidence))
+
+
+def _rates(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
+    return summary.between(cube.rate_low, cube.rate_high, cube.verdict, least=-np.inf)
+
+
+def violation_quantiles(
+    cube: xr.Dataset, quantiles: ArrayLike = QUANTILES, confidence: float = 0.95
+) -> xr.Dataset:
+    """Quantiles of the first step above the envelope at rate 1, over all runs of a cell.
+
+    The step is infinite for a run that holds, and later than its last for one that was not seen
+    to cross.
+    """
+    runs = select(cube, ["verdict", "first_violation", "steps"])
+    return _analyse(_violations, runs, MEANINGS, Summary.of(cube, quantiles, confidence))
+
+
+def _violations(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
+    return summary.between(*violation_range(cube), cube.verdict, least=1)
+
+
+def loss_quantiles(
+    cube: xr.Dataset, quantiles: ArrayLike = QUANTILES, confidence: float = 0.95
+) -> xr.Dataset:
+    """Quantiles of E(n)/E(0), over (dataset, width, eta, step, quantile).
+
+    A run that has stopped stays in the sample, with a loss between 0 and the envelope of its
+    `rate_low`. The quantiles of the runs still going would be those of the slowest.
+    """
+    names = ["verdict", "loss", "loss_kernel", "loss_initial", "rate_low", "eta_absolute", "decay"]
+    meanings = MEANINGS | {
+        "running": "counted runs that reached this step",
+        "kernel": "the same quantile of the loss predicted by the kernel at the start",
+        "envelope": "the envelope at rate 1",
+    }
+    runs = select(cube, [*names, "step"])
+    return _analyse(_losses, runs, meanings, Summary.of(cube, quantiles, confidence))
+
+
+def _losses(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
+    def envelope(rate: xr.DataArray | float) -> xr.DataArray:
+        shrinkage = (rate * cube.eta_absolute * cube.decay).clip(max=1)
+        return np.exp(xr.apply_ufunc(xlog1py, cube.step, -shrinkage))
+
+    initial = cube.loss_initial.where(cube.loss_initial > 0)
+    loss, kernel = cube.loss / initial, cube.loss_kernel / initial
+    ceiling = envelope(cube.rate_low.where(cube.rate_low >= 0))
+    return summary.between(loss, loss.fillna(ceiling), cube.verdict).assign(
+        running=(counted(finished(cube.verdict)) & loss.notnull()).sum("seed"),
+        kernel=summary.between(kernel, kernel, cube.verdict).estimate,
+        envelope=envelope(1.0),
+    )
+
+
+def diagnostic_quantiles(
+    cube: xr.Dataset,
+    names: str | Iterable[str],
+    quantiles: ArrayLike = QUANTILES,
+    confidence: float = 0.95,
+) -> xr.Dataset:
+    """Quantiles of variables of the runs, over (dataset, width, eta, quantity, quantile).
+
+    A variable measured at the probes adds that dimension, and a run that has stopped keeps the
+    value that it ended with.
+    """
+    names = list(dict.fromkeys([names] if isinstance(names, str) else names))
+    finals = [_final_name(name) for name in names]
+    runs = select(cube, ["verdict", *names, *finals])
+    if not names or any("seed" not in runs[n].dims or runs[n].dtype.kind != "f" for n in names):
+        raise InputError(f"Name one or more measurements of a run, such as 'steps', not {names}.")
+    summary = Summary.of(cube, quantiles, confidence)
+    return _analyse(partial(_diagnostics, names=names), runs, MEANINGS, summary)
+
+
+def _final_name(name: str) -> str:
+    return re.sub("_probe$", "_final", name)
+
+
+def _diagnostics(cube: xr.Dataset, summary: Summary, names: list[str]) -> xr.Dataset:
+    values = (cube[name].fillna(cube[_final_name(name)]) for name in names)
+    parts = [summary.between(value, value, cube.verdict, least=-np.inf) for value in values]
+    quantity = xr.DataArray(np.array(names, dtype=object), dims="quantity")
+    measured = [part.drop_vars("runs") for part in parts]
+    joined = xr.concat(measured, quantity, "all", "minimal", compat="override", join="exact")
+    return joined.assign(runs=parts[0].runs)
+
+
+def _analyse(
+    analysis: Callable[..., xr.Dataset],
+    cube: xr.Dataset,
+    meanings: dict[str, str],
+    summary: Summary,
+) -> xr.Dataset:
+    result = streamed(partial(analysis, summary=summary), cube)
+    return described(result, meanings, **summary.inference.attrs).transpose(..., "quantile")

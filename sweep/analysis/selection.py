@@ -1,0 +1,93 @@
+"""Read what an analysis needs from a cube, or from any selection of one."""
+
+import reprlib
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from sweep.analysis.inference import Inference
+from sweep.core.arrays import Booleans, Floats
+from sweep.errors import InputError
+
+BLOCK_BYTES = 32 * 2**20
+
+
+def select(cube: xr.Dataset, names: Iterable[str], along: Iterable[str] = ("seed",)) -> xr.Dataset:
+    """The named variables, still lazy, with each dimension in `along` present and ascending."""
+    _check_type(cube)
+    names, along = list(dict.fromkeys(names)), list(along)
+    if missing := [name for name in (*names, *along) if name not in cube.variables]:
+        raise InputError(
+            f"This analysis needs {', '.join(map(repr, missing))}, which the cube lacks: "
+            "select with .sel(...), and drop no variable or coordinate."
+        )
+    selection = cube[names]
+    for dim in along:
+        selection = _ascending(selection, cube[dim])
+    return selection
+
+
+def _check_type(cube: object) -> None:
+    if not isinstance(cube, xr.Dataset):
+        raise InputError(
+            f"Expected a cube, not a {type(cube).__name__}: pass sweep.open_cube(store), "
+            "or a selection of it."
+        )
+
+
+def _ascending(cube: xr.Dataset, labels: xr.DataArray) -> xr.Dataset:
+    dim = labels.name
+    if labels.ndim == 0:
+        return cube.drop_vars([dim], errors="ignore").expand_dims({dim: [labels.item()]})
+    if labels.dims != (dim,) or not labels.to_index().is_unique:
+        raise InputError(f"The selection must list each {dim} once, along its own dimension.")
+    if labels.to_index().is_monotonic_increasing:
+        return cube.assign_coords({dim: labels.variable})
+    return cube.assign_coords({dim: labels.variable}).sortby(dim)
+
+
+def loaded(cube: xr.Dataset) -> xr.Dataset:
+    """Read in this process: the workers of a caller's cluster may not see the store."""
+    return cube.compute(scheduler="threads")
+
+
+def streamed(analysis: Callable[[xr.Dataset], xr.Dataset], cube: xr.Dataset) -> xr.Dataset:
+    """Apply an analysis that treats each cell alone, reading one block of cells at a time."""
+    dims = [dim for dim in ("dataset", "width", "eta") if cube.sizes.get(dim, 1) > 1]
+    if cube.nbytes <= BLOCK_BYTES or not dims:
+        return analysis(loaded(cube))
+    dim, middle = dims[0], cube.sizes[dims[0]] // 2
+    halves = [cube.isel({dim: half}) for half in (slice(middle), slice(middle, None))]
+    results = [streamed(analysis, half) for half in halves]
+    return xr.concat(results, dim, "minimal", "minimal", compat="override", join="exact")
+
+
+def inference_for(cube: xr.Dataset, confidence: float) -> Inference:
+    """Fixed-n tests only for a cube which says that no search chose its numbers of seeds."""
+    _check_type(cube)
+    searched = "adaptive" not in cube.variables or bool(loaded(cube[["adaptive"]]).adaptive.any())
+    return Inference.at(confidence, sequential=searched)
+
+
+def described(result: xr.Dataset, meanings: dict[str, str], **attrs: object) -> xr.Dataset:
+    """The variables in `meanings`, in that order, each with its `long_name` and nothing stale."""
+    result = result[list(meanings)].drop_encoding().copy()
+    for name, meaning in meanings.items():
+        result[name].attrs = {"long_name": meaning}
+    result.attrs = attrs
+    return result.transpose("dataset", "width", "eta", ..., missing_dims="ignore")
+
+
+def numbers(
+    values: ArrayLike, name: str, expected: str, valid: Callable[[Floats], Booleans]
+) -> Floats:
+    """An argument that is one number or several, as a sorted axis."""
+    try:
+        axis = np.unique(np.asarray(values, dtype=float))
+    except (TypeError, ValueError):
+        axis = np.array([np.nan])
+    if not (np.isfinite(axis) & valid(axis)).all():
+        raise InputError(f"{name} must be {expected}, not {reprlib.repr(values)}.")
+    return axis

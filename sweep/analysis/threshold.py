@@ -1,0 +1,137 @@
+"""The grid value from which every further one fails with probability at most ε."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.counting import BOUNDS, Rate, checked_rate, tally, unbroken, verdicts_at
+from sweep.analysis.inference import Inference, runs_until
+from sweep.analysis.selection import described, inference_for, select
+from sweep.core.arrays import Booleans, Floats, Integers
+from sweep.errors import InputError
+
+
+class Counts(NamedTuple):
+    """The runs of cells whose last axis goes from the value most likely to fail to the least."""
+
+    runs: Integers
+    failures: Integers
+    undecided: Integers
+
+    @property
+    def not_holding(self) -> Integers:
+        return self.failures + self.undecided
+
+
+def bracket(counts: Counts, epsilon: Floats, inference: Inference) -> tuple[Integers, Integers]:
+    """The positions of the lower and upper bounds; one past the grid if it does not suffice.
+
+    The upper bound is too low only if the last cell that exceeds ε passes its own test, so those
+    tests need no correction and no monotonicity. Any cell can spoil the lower bound.
+    """
+    cells = counts.runs.shape[-1]
+    exceeds = inference.shared(cells).shows_above(counts.failures, counts.runs, epsilon)
+    passes = inference.shows_below(counts.not_holding, counts.runs, epsilon)
+    return after_last(exceeds), after_last(~passes)
+
+
+def after_last(marked: Booleans) -> Integers:
+    """The position after the last marked entry of the last axis, or 0 if there is none."""
+    return marked.shape[-1] - unbroken(~marked[..., ::-1]).sum(axis=-1)
+
+
+def smallest_width(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
+    """The smallest grid width from which every wider one fails with probability at most ε.
+
+    The result is over (dataset, eta, epsilon). A value is infinite where the grid or the seeds do
+    not suffice, and `advice` then says what would.
+    """
+    inference = inference_for(cube, confidence)
+    counts = _with_epsilon(cube, tally(verdicts_at(cube, rate, along=("seed", "width"))))
+    result = _threshold(counts, "width", np.inf, inference)
+    result = result.assign(_what_would_suffice(counts, result, inference))
+    meanings = {
+        "estimate": "smallest width from which the failure probability is at most ε",
+        **BOUNDS,
+        "seeds_needed": "seeds at the widest width that would make the upper bound finite",
+        "advice": "what would make the upper bound finite",
+    }
+    return described(result, meanings, rate=checked_rate(rate), **inference.attrs)
+
+
+def largest_eta(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
+    """The largest grid η up to which every η fails with probability at most ε.
+
+    The result is over (dataset, width, epsilon), and a value is 0 where no grid η will do.
+    """
+    inference = inference_for(cube, confidence)
+    counts = _with_epsilon(cube, tally(verdicts_at(cube, rate, along=("seed", "eta"))))
+    mirrored = _threshold(counts.isel(eta=slice(None, None, -1)), "eta", 0.0, inference)
+    result = mirrored.rename(lower="upper", upper="lower")
+    meanings = {"estimate": "largest η up to which the failure probability is at most ε", **BOUNDS}
+    return described(result, meanings, rate=checked_rate(rate), **inference.attrs)
+
+
+def _with_epsilon(cube: xr.Dataset, counts: xr.Dataset) -> xr.Dataset:
+    epsilon = select(cube, [], along=["epsilon"]).epsilon.values
+    if not ((epsilon > 0) & (epsilon < 1)).all():
+        raise InputError(f"epsilon must lie strictly between 0 and 1, not {epsilon.tolist()}.")
+    return counts.assign_coords(epsilon=cube.epsilon.variable)
+
+
+def _threshold(counts: xr.Dataset, dim: str, beyond: float, inference: Inference) -> xr.Dataset:
+    values = np.append(counts[dim].values, beyond)
+
+    def locate(
+        runs: Integers, failures: Integers, undecided: Integers, epsilon: Floats
+    ) -> tuple[Floats, ...]:
+        cells, epsilon = Counts(runs, failures, undecided), np.expand_dims(epsilon, -1)
+        # A cell with no runs says nothing against an estimate, and cannot be one.
+        start = after_last(cells.not_holding / np.maximum(runs, 1) > epsilon)
+        skipped = (np.arange(runs.shape[-1]) < np.expand_dims(start, -1)) | (runs == 0)
+        estimate = unbroken(skipped).sum(axis=-1)
+        return tuple(
+            values[position] for position in (estimate, *bracket(cells, epsilon, inference))
+        )
+
+    found = xr.apply_ufunc(
+        locate,
+        *(counts[name] for name in (*Counts._fields, "epsilon")),
+        input_core_dims=[[dim]] * 3 + [[]],
+        output_core_dims=[[]] * 3,
+    )
+    return xr.Dataset(dict(zip(("estimate", "lower", "upper"), found, strict=True)))
+
+
+def _what_would_suffice(
+    counts: xr.Dataset, result: xr.Dataset, inference: Inference
+) -> dict[str, xr.DataArray]:
+    """The upper bound is finite as soon as the widest width passes, so only that cell matters."""
+    if counts.sizes["width"] == 0:
+        advice = xr.full_like(result.upper, "needs at least one width", dtype=object)
+        return {"seeds_needed": result.upper * np.nan, "advice": advice}
+    widest, width = counts.isel(width=-1, drop=True), counts.width.values[-1]
+    runs = widest.runs.clip(min=1)
+    share, unbounded = (widest.failures + widest.undecided) / runs, result.upper == np.inf
+    seeds = xr.apply_ufunc(partial(runs_until, inference.shows_below), share, counts.epsilon)
+    seeds = seeds.where(unbounded & (seeds < np.inf))
+
+    def advise(unbounded: bool, seeds: float, undecided_block: bool) -> str:
+        if not unbounded:
+            return ""
+        if not np.isnan(seeds):
+            return f"needs about {seeds:,.0f} seeds at width {width}"
+        if undecided_block:
+            return (
+                f"needs the undecided runs at width {width} settled: "
+                "raise max_steps, or list this rate in rates"
+            )
+        return f"needs networks wider than {width}"
+
+    undecided_block = (widest.undecided > 0) & (widest.failures / runs < counts.epsilon)
+    advice = xr.apply_ufunc(
+        np.vectorize(advise, otypes=[object]), unbounded, seeds, undecided_block
+    )
+    return {"seeds_needed": seeds, "advice": advice}
