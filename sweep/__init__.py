@@ -7,6 +7,10 @@ what they need.
 from importlib import import_module
 from typing import Any
 
+from sweep import _accessor_hook
+
+_accessor_hook.install()
+
 _HOMES = {
     "InputError": "sweep.errors",
     "SweepError": "sweep.errors",
@@ -21,6 +25,18 @@ _HOMES = {
     "open_cube": "sweep.cube",
     "failure_probability": "sweep.analysis",
     "smallest_width": "sweep.analysis",
+    "largest_eta": "sweep.analysis",
+    "smoothed_failure": "sweep.analysis",
+    "failure_by_step": "sweep.analysis",
+    "failed_seeds": "sweep.analysis",
+    "rate_quantiles": "sweep.analysis",
+    "violation_quantiles": "sweep.analysis",
+    "loss_quantiles": "sweep.analysis",
+    "diagnostic_quantiles": "sweep.analysis",
+    "scaling_exponents": "sweep.analysis",
+    "width_slopes": "sweep.analysis",
+    "event_frequencies": "sweep.analysis",
+    "proof_trajectory": "sweep.analysis",
     "plan": "sweep.engine",
     "replay": "sweep.engine",
     "run": "sweep.engine",

@@ -7,24 +7,30 @@ from sweep.analysis.failure import (
     smoothed_failure,
 )
 from sweep.analysis.inference import seeds_to_certify
+from sweep.analysis.proof import event_frequencies, proof_trajectory
 from sweep.analysis.quantiles import (
     diagnostic_quantiles,
     loss_quantiles,
     rate_quantiles,
     violation_quantiles,
 )
+from sweep.analysis.scaling import scaling_exponents, width_slopes
 from sweep.analysis.threshold import largest_eta, smallest_width
 
 __all__ = [
     "diagnostic_quantiles",
+    "event_frequencies",
     "failed_seeds",
     "failure_by_step",
     "failure_probability",
     "largest_eta",
     "loss_quantiles",
+    "proof_trajectory",
     "rate_quantiles",
+    "scaling_exponents",
     "seeds_to_certify",
     "smallest_width",
     "smoothed_failure",
     "violation_quantiles",
+    "width_slopes",
 ]

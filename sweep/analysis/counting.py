@@ -1,9 +1,11 @@
 """Each run's verdict at any rate, and which runs count."""
 
 import math
+from enum import IntEnum
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike, NDArray
 
 from sweep.analysis.inference import Inference
 from sweep.analysis.selection import loaded, select
@@ -61,6 +63,12 @@ def has_result(verdict: xr.DataArray) -> xr.DataArray:
 def finished(verdict: xr.DataArray) -> xr.DataArray:
     """The runs that have ended, errors included. An outer join leaves NaN for the others."""
     return verdict > Verdict.PENDING
+
+
+def as_words(codes: ArrayLike, flags: type[IntEnum]) -> NDArray[np.object_]:
+    """The names of verdicts or stop reasons."""
+    words = np.array([flag.name.lower() for flag in flags], dtype=object)
+    return words[np.nan_to_num(codes).astype(int)]
 
 
 def unbroken(present: Booleans) -> Booleans:

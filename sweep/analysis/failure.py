@@ -11,6 +11,7 @@ from sweep.analysis.counting import (
     BOUNDS,
     COUNTS,
     Rate,
+    as_words,
     checked_rate,
     counted,
     finished,
@@ -141,6 +142,5 @@ def failed_seeds(cube: xr.Dataset, rate: Rate = 1.0) -> pd.DataFrame:
         name: runs[name].variable.set_dims(verdict.sizes).values[rows]
         for name in (*CELL, "seed", *details)
     }
-    words = {reason.value: reason.name.lower() for reason in StopReason}
-    table = pd.DataFrame(columns)
-    return table.assign(stop_reason=table.stop_reason.map(words))
+    columns["stop_reason"] = as_words(columns["stop_reason"], StopReason)
+    return pd.DataFrame(columns).astype({"steps": "Int64", "first_violation": "Int64"})

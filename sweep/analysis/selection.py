@@ -1,7 +1,7 @@
 """Read what an analysis needs from a cube, or from any selection of one."""
 
 import reprlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import xarray as xr
@@ -80,6 +80,13 @@ def described(result: xr.Dataset, meanings: dict[str, str], **attrs: object) -> 
     return result.transpose("dataset", "width", "eta", ..., missing_dims="ignore")
 
 
+def epsilon_of(cube: xr.Dataset) -> xr.DataArray:
+    """The cube's ε, which the caller may have replaced with others."""
+    epsilon = select(cube, ["epsilon"], along=[]).epsilon
+    numbers(epsilon.values.tolist(), "epsilon", "between 0 and 1", lambda e: (e > 0) & (e < 1))
+    return epsilon
+
+
 def numbers(
     values: ArrayLike, name: str, expected: str, valid: Callable[[Floats], Booleans]
 ) -> Floats:
@@ -91,3 +98,8 @@ def numbers(
     if not (np.isfinite(axis) & valid(axis)).all():
         raise InputError(f"{name} must be {expected}, not {reprlib.repr(values)}.")
     return axis
+
+
+def stacked(arrays: Mapping[str, xr.DataArray], dim: str) -> xr.DataArray:
+    """The arrays, broadcast against each other, along a new dimension labelled by their keys."""
+    return xr.Dataset(arrays).to_dataarray(dim)

@@ -8,9 +8,8 @@ import xarray as xr
 
 from sweep.analysis.counting import BOUNDS, Rate, checked_rate, tally, unbroken, verdicts_at
 from sweep.analysis.inference import Inference, runs_until
-from sweep.analysis.selection import described, inference_for, select
+from sweep.analysis.selection import described, epsilon_of, inference_for
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.errors import InputError
 
 
 class Counts(NamedTuple):
@@ -49,7 +48,8 @@ def smallest_width(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95)
     not suffice, and `advice` then says what would.
     """
     inference = inference_for(cube, confidence)
-    counts = _with_epsilon(cube, tally(verdicts_at(cube, rate, along=("seed", "width"))))
+    counts = tally(verdicts_at(cube, rate, along=("seed", "width")))
+    counts = counts.assign_coords(epsilon=epsilon_of(cube).variable)
     result = _threshold(counts, "width", np.inf, inference)
     result = result.assign(_what_would_suffice(counts, result, inference))
     meanings = {
@@ -67,18 +67,12 @@ def largest_eta(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) ->
     The result is over (dataset, width, epsilon), and a value is 0 where no grid η will do.
     """
     inference = inference_for(cube, confidence)
-    counts = _with_epsilon(cube, tally(verdicts_at(cube, rate, along=("seed", "eta"))))
+    counts = tally(verdicts_at(cube, rate, along=("seed", "eta")))
+    counts = counts.assign_coords(epsilon=epsilon_of(cube).variable)
     mirrored = _threshold(counts.isel(eta=slice(None, None, -1)), "eta", 0.0, inference)
     result = mirrored.rename(lower="upper", upper="lower")
     meanings = {"estimate": "largest η up to which the failure probability is at most ε", **BOUNDS}
     return described(result, meanings, rate=checked_rate(rate), **inference.attrs)
-
-
-def _with_epsilon(cube: xr.Dataset, counts: xr.Dataset) -> xr.Dataset:
-    epsilon = select(cube, [], along=["epsilon"]).epsilon.values
-    if not ((epsilon > 0) & (epsilon < 1)).all():
-        raise InputError(f"epsilon must lie strictly between 0 and 1, not {epsilon.tolist()}.")
-    return counts.assign_coords(epsilon=cube.epsilon.variable)
 
 
 def _threshold(counts: xr.Dataset, dim: str, beyond: float, inference: Inference) -> xr.Dataset:

@@ -1,0 +1,55 @@
+"""Least-squares slopes through groups of points, each group with an intercept of its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sweep.core.arrays import Floats, Integers
+
+#: Values of x that differ by less than this are the same, and give no slope.
+RESOLUTION = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The points are the last axis of `y`, and those that are not finite are left out."""
+
+    x: Floats  #: (point,)
+    members: Floats  #: (point, group): 1 where the point is in the group
+
+    @classmethod
+    def within(cls, x: Floats, *fixed: ArrayLike) -> "Fit":
+        """A fit among the points that agree in each of `fixed`."""
+        keys, group = np.unique(np.transpose(fixed), axis=0, return_inverse=True)
+        return cls(x, np.eye(len(keys))[group.ravel()])
+
+    def slope(self, y: Floats) -> Floats:
+        """NaN where x does not vary within any group."""
+        return (self._weights(y) * np.where(np.isfinite(y), y, 0)).sum(axis=-1) * self._defined(y)
+
+    def points(self, y: Floats) -> Integers:
+        """How many points lie in groups that give a slope."""
+        informative = (self._weights(y) != 0) @ self.members > 0
+        return (np.isfinite(y) @ self.members * informative).sum(axis=-1).astype(int)
+
+    def enclosure(self, y: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """The least and the largest slope while each point stays between `low` and `high`."""
+        weights, defined = self._weights(y), self._defined(y)
+        sides = [weights > 0, weights < 0]
+        least, most = (
+            (weights * np.select(sides, ends)).sum(axis=-1) for ends in ([low, high], [high, low])
+        )
+        return least * defined, most * defined
+
+    def _defined(self, y: Floats) -> Floats:
+        return np.where(self._weights(y).any(axis=-1), 1.0, np.nan)
+
+    def _weights(self, y: Floats) -> Floats:
+        """The slope is the sum of the points with these weights."""
+        usable = np.isfinite(y)
+        means = (usable * self.x) @ self.members / np.maximum(usable @ self.members, 1)
+        centred = usable * (self.x - means @ self.members.T)
+        centred = np.where(np.abs(centred) > RESOLUTION, centred, 0)
+        spread = (centred**2).sum(axis=-1, keepdims=True)
+        return centred / np.where(spread > 0, spread, 1)
