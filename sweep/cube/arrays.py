@@ -1,0 +1,121 @@
+"""One Zarr array of the store: its metadata, and the keys and bytes of its chunks."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numcodecs import CRC32C, VLenUTF8, Zstd
+
+from sweep.cube.variables import TEXT, Variable
+
+Chunk = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Array:
+    """A variable as it is laid out. Whenever its values move, `generation` goes up by one.
+
+    A reader that still holds the old metadata must never decode a moved chunk. So successive
+    generations alternate between Zarr's two spellings of a key, and each return to a spelling
+    adds a checksum, which the old codecs reject.
+    """
+
+    variable: Variable
+    shape: tuple[int, ...]
+    chunks: tuple[int, ...]
+    generation: int = 0
+
+    @classmethod
+    def from_metadata(cls, variable: Variable, metadata: dict[str, Any]) -> Self:
+        checksums = sum(codec["name"] == "crc32c" for codec in metadata["codecs"])
+        generation = 2 * (checksums - 1) + (metadata["chunk_key_encoding"]["name"] == "v2")
+        chunks = metadata["chunk_grid"]["configuration"]["chunk_shape"]
+        return cls(variable, tuple(metadata["shape"]), tuple(chunks), generation)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        text, fill = self.variable.dtype == TEXT, self.variable.fill
+        plain = {"name": "bytes", "configuration": {"endian": "little"}}
+        return {
+            "zarr_format": 3,
+            "node_type": "array",
+            "shape": self.shape,
+            "data_type": "string" if text else self.variable.dtype,
+            "fill_value": "NaN" if isinstance(fill, float) else fill,
+            "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": self.chunks}},
+            "chunk_key_encoding": {
+                "name": "v2" if self.generation % 2 else "default",
+                "configuration": {"separator": "."},
+            },
+            "codecs": [
+                {"name": "vlen-utf8", "configuration": {}} if text else plain,
+                {"name": "zstd", "configuration": {"level": 1, "checksum": False}},
+                *[{"name": "crc32c"}] * self._checksums,
+            ],
+            "dimension_names": self.variable.dims,
+            "attributes": self.variable.attrs,
+        }
+
+    @property
+    def _checksums(self) -> int:
+        return 1 + self.generation // 2
+
+    @property
+    def _dtype(self) -> np.dtype[Any]:
+        return np.dtype(self.variable.dtype).newbyteorder("<")
+
+    @property
+    def grid(self) -> tuple[int, ...]:
+        """The number of chunks along each axis."""
+        return tuple(math.ceil(a / b) for a, b in zip(self.shape, self.chunks, strict=True))
+
+    def all_chunks(self) -> Iterator[Chunk]:
+        return itertools.product(*map(range, self.grid))
+
+    def key(self, chunk: Chunk) -> str:
+        """A block of cells names the chunk of a curve too, as the last axis is never split."""
+        indices = ".".join(map(str, chunk + (0,) * (len(self.shape) - len(chunk))))
+        return f"{self.variable.name}/{'' if self.generation % 2 else 'c.'}{indices}"
+
+    def region(self, chunk: Chunk) -> tuple[slice, ...]:
+        """The part of the array that the chunk covers."""
+        return tuple(
+            slice(index * length, min((index + 1) * length, size))
+            for index, length, size in itertools.zip_longest(
+                chunk, self.chunks, self.shape, fillvalue=0
+            )
+        )
+
+    def trim(self, chunk: Chunk, values: np.ndarray) -> np.ndarray:
+        """A view of a chunk's values without what juts out past the array's edge."""
+        return values[tuple(slice(part.stop - part.start) for part in self.region(chunk))]
+
+    def blank(self) -> np.ndarray:
+        return np.full(self.chunks, self.variable.fill, self._dtype)
+
+    def encode(self, values: np.ndarray) -> bytes:
+        data = VLenUTF8().encode(values.ravel()) if self.variable.dtype == TEXT else values
+        data = Zstd(level=1).encode(data)
+        for _ in range(self._checksums):
+            data = CRC32C().encode(data)
+        return bytes(data)
+
+    def decode(self, data: bytes | None) -> np.ndarray:
+        """The values of an intact chunk, or the fill where there is none."""
+        if data is None:
+            return self.blank()
+        compressed = memoryview(data)[: -4 * self._checksums]
+        if self.variable.dtype == TEXT:
+            return VLenUTF8().decode(Zstd().decode(compressed)).reshape(self.chunks)
+        return Zstd().decode(compressed, out=np.empty(self.chunks, self._dtype))
+
+
+def is_intact(data: bytes) -> bool:
+    """Whether a chunk ends in its own checksum. Four zero bytes would, but hold nothing."""
+    try:
+        return len(CRC32C().decode(data)) > 0
+    except (RuntimeError, ValueError):
+        return False

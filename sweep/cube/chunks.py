@@ -1,0 +1,89 @@
+"""Reading chunks in a way that tells a damaged or lost chunk from one not yet written."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from sweep.cube.arrays import Array, Chunk, is_intact
+from sweep.cube.folders import Folder
+from sweep.cube.layout import Layout
+from sweep.cube.variables import GROUPS
+from sweep.errors import SweepError
+
+
+class DamageError(SweepError):
+    """A chunk that fails its checksum, or is gone."""
+
+
+def read_chunks(
+    folder: Folder, layout: Layout, arrays: Sequence[Array], chunk: Chunk
+) -> list[bytes | None]:
+    """One chunk of a table, or of arrays under one seal. None is a chunk not yet written."""
+    keys = [array.key(chunk) for array in arrays]
+    found = folder.read(keys)
+    expected = True
+    if None in found and (group := GROUPS.get(arrays[0].variable)):
+        # A seal is written last, so whatever is read after it was seen must be there.
+        seal = layout.arrays[group[-1].name]
+        if expected := folder.read([seal.key(chunk[: len(seal.shape)])]) != [None]:
+            found = folder.read(keys)
+    for key, data in zip(keys, found, strict=True):
+        if expected if data is None else not is_intact(data):
+            raise DamageError(
+                f"{key} in {folder} is damaged or missing. Run the study again to recompute it."
+            )
+    return found
+
+
+def gather(folder: Folder, layout: Layout, name: str, labels: Sequence[np.ndarray]) -> np.ndarray:
+    """A variable over the product of `labels`, with its fill where the store has no such label."""
+    array = layout.arrays[name]
+    values = np.full([len(axis) for axis in labels], array.variable.fill, array.variable.dtype)
+    pieces = [
+        _pieces(layout.study.find(dim, axis), length)
+        for dim, axis, length in zip(array.variable.dims, labels, array.chunks, strict=True)
+    ]
+    for piece in itertools.product(*pieces):
+        chunk, targets, sources = zip(*piece, strict=True)
+        (data,) = read_chunks(folder, layout, [array], chunk)
+        if data is not None:
+            values[outer(targets)] = array.decode(data)[outer(sources)]
+    return values
+
+
+def translate(
+    folder: Folder, source: Layout, target: Layout, name: str, chunk: Chunk
+) -> np.ndarray:
+    """A chunk as the target layout would hold it, put together from the source's chunks."""
+    array = target.arrays[name]
+    values = array.blank()
+    if name in source.arrays:
+        parts = zip(array.variable.dims, array.region(chunk), strict=True)
+        labels = [target.study.axes[dim][part] for dim, part in parts]
+        array.trim(chunk, values)[...] = gather(folder, source, name, labels)
+    return values
+
+
+def outer(indices: Sequence[np.ndarray]) -> tuple[np.ndarray | slice, ...]:
+    """`np.ix_`, with slices for the last axes where that is the same and much faster."""
+    indices, slices = list(indices), []
+    while indices and len(indices[-1]) and (np.diff(indices[-1]) == 1).all():
+        last = indices.pop()
+        slices.append(slice(last[0], last[-1] + 1))
+    return (*np.ix_(*indices), *reversed(slices))
+
+
+def split_by(numbers: np.ndarray) -> list[np.ndarray]:
+    """The positions of each distinct number, in order."""
+    order = np.argsort(numbers, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+
+
+def _pieces(positions: np.ndarray, length: int) -> list[tuple[int, np.ndarray, np.ndarray]]:
+    """For each chunk along an axis: its index, which positions it holds, and where."""
+    return [
+        (int(positions[held[0]] // length), held, positions[held] % length)
+        for held in split_by(positions // length)
+        if positions[held[0]] >= 0
+    ]

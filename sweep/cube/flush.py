@@ -1,0 +1,76 @@
+"""Putting results into their blocks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweep.core.arrays import Integers
+from sweep.cube.arrays import Array, Chunk
+from sweep.cube.chunks import read_chunks, split_by
+from sweep.cube.folders import Folder
+from sweep.cube.layout import Layout
+from sweep.cube.variables import Variable
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Results:
+    """Values for some cells. A variable that is left out is stored as not measured."""
+
+    cells: Integers  #: (4, n) positions on the store's axes
+    values: Mapping[str, np.ndarray]  #: (n, ...) for each variable
+
+
+def write_results(
+    folder: Folder, layout: Layout, group: tuple[Variable, ...], batches: Sequence[Results]
+) -> None:
+    arrays = layout.group(group)
+    seal = arrays[-1]
+    cells = np.concatenate([batch.cells for batch in batches], axis=1)
+    blocks, places = np.divmod(cells, np.array(seal.chunks)[:, None])
+    columns = [_column(array, batches) for array in arrays]
+    for rows in split_by(np.ravel_multi_index(blocks, seal.grid)):
+        block = tuple(blocks[:, rows[0]].tolist())
+        values = [column[rows] for column in columns]
+        _write_block(folder, layout, arrays, block, tuple(places[:, rows]), values)
+
+
+def _column(array: Array, batches: Sequence[Results]) -> np.ndarray:
+    variable = array.variable
+    parts = [batch.values.get(variable.name) for batch in batches]
+    longest = max(batch.cells.shape[1] for batch in batches)
+    fill = np.array(variable.fill, variable.dtype)
+    blank = np.broadcast_to(fill, (longest, *array.shape[4:]))
+    filled = [
+        blank[: batch.cells.shape[1]] if part is None else part
+        for batch, part in zip(batches, parts, strict=True)
+    ]
+    return np.concatenate(filled, dtype=variable.dtype, casting="unsafe")
+
+
+def _write_block(
+    folder: Folder,
+    layout: Layout,
+    arrays: list[Array],
+    block: Chunk,
+    places: tuple[Integers, ...],
+    values: list[np.ndarray],
+) -> None:
+    """Unseal the cells, write their values, and seal them: none is ever half old and half new."""
+    stored = read_chunks(folder, layout, arrays, block)
+    seal = arrays[-1]
+    sealed = seal.decode(stored[-1])
+    if sealed[places].any():
+        sealed[places] = seal.variable.fill
+        folder.write({seal.key(block): seal.encode(sealed)})
+
+    changed = {}
+    for array, before, new in zip(arrays[:-1], stored, values, strict=False):
+        chunk = array.decode(before)
+        chunk[places] = new
+        if (after := array.encode(chunk)) != before:
+            changed[array.key(block)] = after
+    folder.write(changed)
+
+    sealed[places] = values[-1]
+    folder.write({seal.key(block): seal.encode(sealed)})

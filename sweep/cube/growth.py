@@ -1,0 +1,165 @@
+"""Creating, mending and growing a store, in an order that a kill at any moment cannot harm.
+
+New chunks go under keys that the committed layout does not use. One write of the root commits
+them, and only then are the old chunks deleted.
+"""
+
+import json
+import logging
+import platform
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+
+import numpy as np
+
+from sweep.core.problem import Problem, make_problem
+from sweep.cube.arrays import Array
+from sweep.cube.chunks import DamageError, gather, read_chunks, translate
+from sweep.cube.folders import PARTIAL, ROOT, Folder
+from sweep.cube.layout import SIGNATURE, Layout, lay_out, make_root
+from sweep.cube.missing import Survey
+from sweep.cube.tables import compute_tables
+from sweep.cube.variables import COORDINATES, EVENTS, RUNS, TABLES, TEXT, VARIABLES, Variable
+from sweep.errors import SweepError
+
+logger = logging.getLogger("sweep")
+
+LIBRARIES = ("gd-sweep", "numpy", "scipy", "numba", "dask", "distributed", "xarray", "zarr")
+OUR_FILE = re.compile(rf"({'|'.join(VARIABLES)})/((c\.)?[0-9.]+|.*\{PARTIAL})")
+
+
+def prepare(survey: Survey, spec: str, problems: Mapping[str, Problem]) -> Layout:
+    """Make the surveyed store hold its study. The caller holds the lock."""
+    folder, old = survey.folder, survey.old
+    new = Layout(survey.study, lay_out(survey.study, old), spec, _versions(old))
+    if old is None:
+        folder.write({ROOT: make_root(SIGNATURE, {})})  # So that a killed creation can start over.
+    _tidy(folder, old)
+    _drop(folder, survey.damaged)
+    try:
+        _write_tables(folder, old, new, problems)
+        if old:
+            folder.write(survey.marks)
+            _move(folder, old, new, RUNS)
+            _move(folder, old, new, EVENTS)
+    except SweepError:
+        with suppress(SweepError):  # A full disk gets its room back.
+            _tidy(folder, old)
+        raise
+    _update(folder, {ROOT: new.root})
+    # Readers that ignore the consolidated metadata look for these copies.
+    copies = {f"{name}/{ROOT}": json.dumps(each).encode() for name, each in new.metadata.items()}
+    _update(folder, copies)
+    _tidy(folder, new)
+    return new
+
+
+def _tidy(folder: Folder, layout: Layout | None) -> None:
+    """Delete the chunks that the layout does not use: old ones, or those of a killed growth."""
+    arrays = layout.arrays.values() if layout else ()
+    used = {array.key(chunk) for array in arrays for chunk in array.all_chunks()}
+    unused = [key for key in folder.array_files() if key not in used and OUR_FILE.fullmatch(key)]
+    seals = (f"{RUNS[-1].name}/", f"{EVENTS[-1].name}/")
+    folder.delete(key for key in unused if key.startswith(seals))
+    folder.delete(key for key in unused if not key.startswith(seals))
+
+
+def _drop(folder: Folder, blocks: list[list[str]]) -> None:
+    if blocks:
+        logger.warning(
+            "%s has damaged or missing chunks in %d of its blocks. Their cells are pending again.",
+            folder,
+            len(blocks),
+        )
+    for *keys, seal in blocks:
+        folder.delete([seal])
+        folder.delete(keys)
+
+
+def _write_tables(
+    folder: Folder, old: Layout | None, new: Layout, problems: Mapping[str, Problem]
+) -> None:
+    """Write the coordinates and tables that are new, moved or damaged."""
+    due = [array for array in new.group(COORDINATES + TABLES) if not _is_sound(folder, old, array)]
+    values = dict(new.study.axes)
+    if any(array.variable in TABLES for array in due):
+        stored = old or new  # A new store has no dataset besides the given ones.
+        values |= compute_tables(
+            new.study, lambda name: problems.get(name) or _stored_problem(folder, stored, name)
+        )
+    files = {}
+    for array in due:
+        for chunk in array.all_chunks():
+            padded = array.blank()
+            array.trim(chunk, padded)[...] = values[array.variable.name][array.region(chunk)]
+            files[array.key(chunk)] = array.encode(padded)
+    folder.write(files)
+
+
+def _is_sound(folder: Folder, old: Layout | None, array: Array) -> bool:
+    if old is None or old.arrays.get(array.variable.name) != array:
+        return False
+    try:
+        return all(read_chunks(folder, old, [array], chunk) for chunk in array.all_chunks())
+    except DamageError:
+        return False
+
+
+def _stored_problem(folder: Folder, old: Layout, name: str) -> Problem:
+    content, axes = old.study.datasets[name], old.study.axes
+    labels = [np.array([name], TEXT), axes["sample"][: content.samples]]
+    try:
+        x = gather(folder, old, "x", [*labels, axes["feature"][: content.dim]])
+        y = gather(folder, old, "y", labels)
+    except DamageError:
+        raise SweepError(
+            f"The training data in {folder} are damaged. To restore them, run a spec with all of "
+            f"its datasets: {', '.join(old.study.datasets)}."
+        ) from None
+    return make_problem(x[0], y[0], old.study.setting)
+
+
+def _move(folder: Folder, old: Layout, new: Layout, group: tuple[Variable, ...]) -> None:
+    arrays = new.group(group)
+    moved = [
+        array
+        for array in arrays
+        if (before := old.arrays.get(array.variable.name)) is None
+        or before.generation != array.generation
+    ]
+    for block in arrays[-1].all_chunks() if moved else ():
+        if translate(folder, old, new, group[-1].name, block).any():
+            folder.write(
+                {
+                    array.key(block): array.encode(
+                        translate(folder, old, new, array.variable.name, block)
+                    )
+                    for array in moved
+                }
+            )
+
+
+def _update(folder: Folder, files: dict[str, bytes]) -> None:
+    stored = dict(zip(files, folder.read(files), strict=True))
+    folder.write({key: data for key, data in files.items() if data != stored[key]})
+
+
+def _versions(old: Layout | None) -> dict[str, str]:
+    """Each library's version, or all of them in turn if the store has seen several."""
+    versions = dict(old.versions) if old else {}
+    for name, current in _installed().items():
+        seen = versions.get(name, current).split(", ")
+        versions[name] = ", ".join(dict.fromkeys([*seen, current]))
+    return versions
+
+
+@cache
+def _installed() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[name] = version(name)
+    return versions

@@ -1,0 +1,122 @@
+"""What a store lacks of a study. Every chunk is checked, and nothing is written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sweep.core.arrays import Booleans, Floats
+from sweep.core.plan import Plan
+from sweep.core.verdict import Verdict, classify
+from sweep.cube.arrays import Array, Chunk
+from sweep.cube.chunks import DamageError, outer, read_chunks
+from sweep.cube.folders import Folder
+from sweep.cube.layout import Layout
+from sweep.cube.study import Study
+from sweep.cube.variables import CELL, EVENTS, MEASURED, RUNS, START, Variable
+from sweep.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Missing:
+    """The work that is left, over the spec's own grid, and the plan to do it under."""
+
+    runs: Booleans  #: (dataset, width, eta, seed): pending, damaged, in error or due for a rerun
+    events: Booleans  #: (dataset, width, seed): starts that lack the events of some ε
+    plan: Plan
+
+
+@dataclass(eq=False)
+class Survey:
+    """A pass over the store, whose findings say how to mend it."""
+
+    folder: Folder
+    old: Layout | None
+    asked: Study
+    #: The chunks of each damaged block, with its seal last.
+    damaged: list[list[str]] = field(default_factory=list)
+    #: Chunks of `rerun` that mark the runs which a wider plan may decide.
+    marks: dict[str, bytes] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.study = joined(self.folder, self.old, self.asked)
+        runs = np.ones(self.asked.shape(CELL), bool)
+        events = np.full(self.asked.shape(START[:3]), self.study.setting.is_papers)
+        if self.old:
+            self._keys = set(self.folder.array_files())
+            self._strike(runs, self.old.study, CELL, self._finished_runs(self.old))
+            self._strike(events, self.old.study, START[:3], self._finished_starts(self.old))
+        self.missing = Missing(runs, events, self.study.plan)
+
+    def _finished_runs(self, old: Layout) -> Booleans:
+        finished = np.zeros(old.study.shape(CELL), bool)
+        seal, rerun = old.arrays["verdict"], old.arrays["rerun"]
+        for block, found in self._sound_blocks(old, RUNS):
+            verdict, due = seal.decode(found[seal]), rerun.decode(found[rerun])
+            ended = has_result(verdict)
+            if self.study.plan != old.study.plan:
+                bounds = (old.arrays["rate_low"], old.arrays["rate_high"])
+                low, high = (array.decode(found[array]) for array in bounds)
+                due = ended & undecided(low, high, self.study.plan)
+                self.marks[rerun.key(block)] = rerun.encode(due)
+            finished[seal.region(block)] = seal.trim(block, ended & ~due)
+        return finished
+
+    def _finished_starts(self, old: Layout) -> Booleans:
+        known = np.zeros(old.study.shape(START), bool)
+        seal = old.arrays["events_known"]
+        for block, found in self._sound_blocks(old, EVENTS):
+            known[seal.region(block)] = seal.trim(block, seal.decode(found[seal]))
+        return known.all(axis=-1) & (len(self.study.epsilon) == len(old.study.epsilon))
+
+    def _sound_blocks(
+        self, old: Layout, group: tuple[Variable, ...]
+    ) -> Iterator[tuple[Chunk, dict[Array, bytes | None]]]:
+        arrays = old.group(group)
+        for block in arrays[-1].all_chunks():
+            keys = [array.key(block) for array in arrays]
+            if self._keys.isdisjoint(keys):
+                continue
+            try:
+                found = read_chunks(self.folder, old, arrays, block)
+            except DamageError:
+                self.damaged.append(keys)
+            else:
+                if found[-1] is not None:
+                    yield block, dict(zip(arrays, found, strict=True))
+
+    def _strike(
+        self, missing: Booleans, stored: Study, dims: Sequence[str], finished: Booleans
+    ) -> None:
+        """Strike off what is finished, from the store's grid onto the spec's."""
+        positions = [stored.find(dim, self.asked.axes[dim]) for dim in dims]
+        shared = [np.flatnonzero(axis >= 0) for axis in positions]
+        missing[outer(shared)] &= ~finished[outer([axis[axis >= 0] for axis in positions])]
+
+
+def joined(folder: Folder, old: Layout | None, asked: Study) -> Study:
+    """The study that the store will hold. A change that would alter its results is refused."""
+    if old is None:
+        return asked.sorted()
+    if differences := "; ".join(old.study.differences(asked)):
+        raise InputError(
+            f"{folder} holds results for {differences}. Undo that change or use another store; "
+            "other data may also take another name."
+        )
+    return old.study.union(asked)
+
+
+def has_result(verdict: np.ndarray) -> Booleans:
+    return (verdict != Verdict.PENDING) & (verdict != Verdict.ERROR)
+
+
+def undecided(rate_low: Floats, rate_high: Floats, plan: Plan) -> Booleans:
+    """Whether any of the plan's rates is left open."""
+    verdicts = [classify(rate_low, rate_high, rate) for rate in plan.rates]
+    return (np.array(verdicts) == Verdict.UNDECIDED).any(axis=0)
+
+
+def store_bytes(runs: int, plan: Plan) -> int:
+    """The size of a store of so many runs before compression, the training data aside."""
+    lengths = {"seed": 1, "step": len(plan.loss_steps), "probe": len(plan.probe_steps)}
+    return 2**17 + runs * sum(8 * lengths[variable.dims[-1]] for variable in MEASURED)

@@ -1,0 +1,23 @@
+"""From the name of a store to its folder."""
+
+import os
+
+from sweep.cube.folders import Folder, LocalFolder, MemoryFolder
+from sweep.errors import InputError
+
+Store = str | os.PathLike[str]
+
+
+def folder_at(store: Store | None) -> Folder:
+    if store is None:
+        return MemoryFolder()
+    name = os.fspath(store).removeprefix("file://")
+    if name.startswith("s3://"):
+        try:
+            from sweep.cube.s3 import S3Folder
+        except ImportError:
+            raise InputError('An s3:// store needs s3fs: pip install "gd-sweep[s3]".') from None
+        return S3Folder(name)
+    if not name or "://" in name:
+        raise InputError(f"A store is a local path or an s3:// address, not {name!r}.")
+    return LocalFolder(name)

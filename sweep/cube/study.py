@@ -1,0 +1,164 @@
+"""What a store is a store of: its axes, and all that its results depend on."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sweep.core.arrays import Floats, Integers
+from sweep.core.plan import Plan
+from sweep.core.setting import Setting
+from sweep.cube.variables import CELL, RESULTS, TEXT
+from sweep.errors import InputError
+
+MAX_CELLS = 10**8
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a dataset's name stands for."""
+
+    hash: str
+    samples: int
+    dim: int
+    preprocessing: str
+
+    def __str__(self) -> str:
+        return f"{self.samples} × {self.dim} with hash {self.hash[:12]}"
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The numeric axes are sorted. `plans` are all that cells were run under, the widest last."""
+
+    datasets: dict[str, Content]
+    width: Integers
+    eta: Floats
+    seed: Integers
+    epsilon: Floats
+    plans: tuple[Plan, ...]
+    setting: Setting
+    eta_unit: str
+    adaptive: bool
+
+    def __post_init__(self) -> None:
+        if (cells := math.prod(self.shape(CELL))) > MAX_CELLS:
+            raise InputError(
+                f"The store would have {cells:,} cells, past the limit of {MAX_CELLS:,}. "
+                "Shrink the grid, or give part of it a store of its own."
+            )
+
+    @property
+    def plan(self) -> Plan:
+        return self.plans[-1]
+
+    @cached_property
+    def axes(self) -> dict[str, np.ndarray]:
+        return {
+            "dataset": np.array(list(self.datasets), TEXT),
+            "width": self.width,
+            "eta": self.eta,
+            "seed": self.seed,
+            "epsilon": self.epsilon,
+            "step": self.plan.loss_steps,
+            "probe": self.plan.probe_steps,
+            "result": np.array(RESULTS, TEXT),
+            "sample": np.arange(max(content.samples for content in self.datasets.values())),
+            "feature": np.arange(max(content.dim for content in self.datasets.values())),
+        }
+
+    def shape(self, dims: Iterable[str]) -> tuple[int, ...]:
+        return tuple(len(self.axes[dim]) for dim in dims)
+
+    def find(self, dim: str, labels: ArrayLike) -> Integers:
+        """The positions of labels on an axis, and −1 for those that it lacks."""
+        axis = self.axes[dim]
+        if axis.dtype == TEXT:
+            places = {label: place for place, label in enumerate(axis)}
+            wanted = np.asarray(labels, TEXT)
+            found = [places.get(label, -1) for label in wanted.flat]
+            return np.array(found, np.int64).reshape(wanted.shape)
+        nearest = np.minimum(axis.searchsorted(np.asarray(labels)), len(axis) - 1)
+        return np.where(axis[nearest] == labels, nearest, -1)
+
+    def sorted(self) -> Self:
+        """With the datasets by name (m8 before m16), so that a cube has no trace of its history."""
+        return replace(self, datasets=dict(sorted(self.datasets.items(), key=_name_order)))
+
+    def differences(self, other: "Study") -> Iterator[str]:
+        """Where the other study would give other results for the same cell."""
+        theirs = other._fixed
+        for name, value in self._fixed.items():
+            if value != theirs[name]:
+                yield f"{name} = {json.dumps(value)}, not {json.dumps(theirs[name])}"
+        for name, content in self.datasets.items():
+            if (new := other.datasets.get(name, content)).hash != content.hash:
+                yield f"dataset {name!r} = {content}, not {new}"
+
+    def covers(self, other: "Study") -> bool:
+        """Whether the other study's cells are all among this one's."""
+        shared = all((self.find(dim, axis) >= 0).all() for dim, axis in other.axes.items())
+        return shared and not any(self.differences(other))
+
+    @property
+    def _fixed(self) -> dict[str, Any]:
+        return asdict(self.setting) | {
+            "eta_unit": self.eta_unit,
+            "stop_early": self.plan.stop_early,
+            "probes_per_decade": self.plan.probes_per_decade,
+        }
+
+    def union(self, other: "Study") -> Self:
+        rates = tuple(sorted({*self.plan.rates, *other.plan.rates}))
+        max_steps = max(self.plan.max_steps, other.plan.max_steps)
+        widest = replace(self.plan, rates=rates, max_steps=max_steps)
+        earlier = dict.fromkeys(plan for plan in self.plans + other.plans if plan != widest)
+        return replace(
+            self,
+            datasets=other.datasets | self.datasets,
+            width=_union(self.width, other.width),
+            eta=_union(self.eta, other.eta),
+            seed=_union(self.seed, other.seed),
+            epsilon=_union(self.epsilon, other.epsilon),
+            plans=(*earlier, widest),
+            adaptive=self.adaptive or other.adaptive,
+        ).sorted()
+
+    def to_json(self) -> str:
+        breaks = np.flatnonzero(np.diff(self.seed) != 1)
+        firsts, lasts = self.seed[np.append(0, breaks + 1)], self.seed[np.append(breaks, -1)]
+        ranges = np.column_stack([firsts, lasts])
+        return json.dumps(asdict(replace(self, seed=ranges)), default=np.ndarray.tolist)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        fields = json.loads(text)
+        ranges = (first + np.arange(last - first + 1) for first, last in fields["seed"])
+        return cls(
+            datasets={name: Content(**entry) for name, entry in fields["datasets"].items()},
+            width=np.array(fields["width"], np.int64),
+            eta=np.array(fields["eta"], float),
+            seed=np.concatenate(list(ranges)),
+            epsilon=np.array(fields["epsilon"], float),
+            plans=tuple(Plan(**plan | {"rates": tuple(plan["rates"])}) for plan in fields["plans"]),
+            setting=Setting(**fields["setting"]),
+            eta_unit=fields["eta_unit"],
+            adaptive=fields["adaptive"],
+        )
+
+
+def _union(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    # np.union1d would hash the labels, which takes seconds for millions of seeds.
+    both = np.sort(np.concatenate([first, second]), kind="stable")
+    return both[np.append(True, both[1:] != both[:-1])]
+
+
+def _name_order(entry: tuple[str, Content]) -> tuple[list[str | float], str]:
+    parts = re.split(r"([0-9]+(?:\.[0-9]+)?(?:e-?[0-9]+)?)", entry[0])
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)], entry[0]

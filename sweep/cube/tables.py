@@ -1,0 +1,38 @@
+"""The variables that follow from the datasets without any run."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sweep.core.problem import Problem
+from sweep.cube.study import Study
+from sweep.cube.variables import RESULTS, TABLES
+
+
+def compute_tables(study: Study, problem_of: Callable[[str], Problem]) -> dict[str, np.ndarray]:
+    tables = {each.name: np.full(study.shape(each.dims), each.fill, each.dtype) for each in TABLES}
+    for place, name in enumerate(study.datasets):
+        row = _row(study, name, problem_of(name))
+        for variable, table in tables.items():
+            table[(place, *map(slice, np.shape(row[variable])))] = row[variable]
+    return tables
+
+
+def _row(study: Study, name: str, problem: Problem) -> dict[str, ArrayLike]:
+    from sweep.theory.bounds import bounds_of  # SciPy is slow to load, and readers do without.
+
+    bounds = bounds_of(problem, study.epsilon).sel(result=list(RESULTS))
+    etas = study.eta * (problem.stability_limit if study.eta_unit == "stability" else 1.0)
+    return {
+        **{str(key): each.values for key, each in bounds.transpose("epsilon", "result").items()},
+        **{
+            each.name: getattr(problem, each.name) for each in TABLES if hasattr(problem, each.name)
+        },
+        "content_hash": study.datasets[name].hash,
+        "preprocessing": study.datasets[name].preprocessing,
+        "input_norm": np.linalg.norm(problem.x),
+        "label_norm": np.linalg.norm(problem.y),
+        "eta_absolute": etas,
+        "rate_infinite_width": [problem.infinite_width_rate(eta) for eta in etas],
+    }

@@ -1,0 +1,138 @@
+"""The one table of the cube's variables. A new diagnostic is a new row."""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from sweep.core.verdict import StopReason, Verdict
+
+CELL = ("dataset", "width", "eta", "seed")
+START = ("dataset", "width", "seed", "epsilon")
+CURVE = (*CELL, "step")
+PROBE = (*CELL, "probe")
+DATASET = ("dataset",)
+BOUND = ("dataset", "epsilon", "result")
+
+TEXT = "object"
+RESULTS = ("theorem_4_3", "corollary_4_4", "corollary_4_6", "corollary_4_8")
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One array of the cube. It holds `fill` wherever nothing has been computed."""
+
+    name: str
+    dims: tuple[str, ...]
+    long_name: str
+    dtype: str = "float64"
+    flags: type[IntEnum] | None = None
+
+    @property
+    def fill(self) -> float | str:
+        return {TEXT: "", "bool": False, "int8": 0, "int64": -1}.get(self.dtype, math.nan)
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        if self.flags is None:
+            return {"long_name": self.long_name}
+        return {
+            "long_name": self.long_name,
+            "flag_values": [flag.value for flag in self.flags],
+            "flag_meanings": " ".join(flag.name.lower() for flag in self.flags),
+        }
+
+
+COORDINATES = (
+    Variable("dataset", ("dataset",), "name of the dataset", TEXT),
+    Variable("width", ("width",), "number of hidden neurons", "int64"),
+    Variable("eta", ("eta",), "step size η, in the spec's eta_unit"),
+    Variable("seed", ("seed",), "seed of the random start", "int64"),
+    Variable("epsilon", ("epsilon",), "tolerated failure probability ε"),
+    Variable("step", ("step",), "step at which the loss is kept", "int64"),
+    Variable("probe", ("probe",), "step at which the network is measured", "int64"),
+    Variable("result", ("result",), "result of the paper", TEXT),
+)
+
+ADAPTIVE = Variable("adaptive", (), "whether seeds were added in reaction to results", "bool")
+
+VERDICT = Variable("verdict", CELL, "verdict at rate 1", "int8", Verdict)
+RERUN = Variable("rerun", CELL, "undecided, and not yet run under the store's plan", "bool")
+
+#: What a run measures: the fields of `Outcome`, its verdict aside.
+MEASURED = (
+    Variable("stop_reason", CELL, "what ended the run", "int8", StopReason),
+    Variable("steps", CELL, "steps taken"),
+    Variable("first_violation", CELL, "first step seen above the envelope at rate 1"),
+    Variable("rate_low", CELL, "lower bound on the largest rate at which the run holds"),
+    Variable("rate_high", CELL, "upper bound on the largest rate at which the run holds"),
+    Variable("rate_proved", CELL, "best rate proved by the certificate"),
+    Variable("tail_rate", CELL, "rate of the loss's tail"),
+    Variable("loss_initial", CELL, "mean squared error at the start"),
+    Variable("loss_final", CELL, "mean squared error at the end"),
+    Variable("lambda_min_g_initial", CELL, "least eigenvalue of 𝒢 at the start"),
+    Variable("lambda_min_h_initial", CELL, "least eigenvalue of ℋ at the start"),
+    Variable("distance_g_initial", CELL, "spectral distance of 𝒢 from G at the start"),
+    Variable("distance_h_initial", CELL, "spectral distance of ℋ from H at the start"),
+    Variable("lambda_min_g_final", CELL, "least eigenvalue of 𝒢 at the end"),
+    Variable("lambda_min_h_final", CELL, "least eigenvalue of ℋ at the end"),
+    Variable("distance_g_final", CELL, "spectral distance of 𝒢 from G at the end"),
+    Variable("distance_h_final", CELL, "spectral distance of ℋ from H at the end"),
+    Variable("drift_g_final", CELL, "spectral distance of 𝒢 from its start, at the end"),
+    Variable("drift_h_final", CELL, "spectral distance of ℋ from its start, at the end"),
+    Variable("flipped_share_final", CELL, "share of activations flipped, at the end"),
+    Variable("weight_movement_final", CELL, "largest movement of a neuron's weights, at the end"),
+    Variable("bias_movement_final", CELL, "largest movement of a neuron's bias, at the end"),
+    Variable("sliding_pairs", CELL, "(neuron, sample) pairs sliding along zero, at the end"),
+    Variable("loss", CURVE, "mean squared error"),
+    Variable("loss_kernel", CURVE, "mean squared error predicted by the kernel at the start"),
+    Variable("lambda_min_g_probe", PROBE, "least eigenvalue of 𝒢"),
+    Variable("lambda_min_h_probe", PROBE, "least eigenvalue of ℋ"),
+    Variable("drift_g_probe", PROBE, "spectral distance of 𝒢 from its start"),
+    Variable("drift_h_probe", PROBE, "spectral distance of ℋ from its start"),
+    Variable("flipped_share_probe", PROBE, "share of activations flipped"),
+    Variable("weight_movement_probe", PROBE, "largest movement of a neuron's weights"),
+    Variable("bias_movement_probe", PROBE, "largest movement of a neuron's bias"),
+)
+
+#: A group's last variable is its seal: written last, it says which cells the others hold.
+RUNS = (*MEASURED, Variable("error", CELL, "message of a run in error", TEXT), RERUN, VERDICT)
+EVENTS = (
+    *(
+        Variable(f"event_a{number}", START, f"event A{number} of Theorem 4.3's proof", "float32")
+        for number in range(1, 7)
+    ),
+    Variable("events_known", START, "whether the events have been computed", "bool"),
+)
+
+#: What follows from a dataset without any run.
+TABLES = (
+    Variable("x", ("dataset", "sample", "feature"), "training inputs, padded with NaN"),
+    Variable("y", ("dataset", "sample"), "training labels, padded with NaN"),
+    Variable("content_hash", DATASET, "hash of the training data", TEXT),
+    Variable("preprocessing", DATASET, "what was done to the data as given", TEXT),
+    Variable("samples", DATASET, "number of samples m", "int64"),
+    Variable("dim", DATASET, "dimension of the inputs", "int64"),
+    Variable("lambda_min_g", DATASET, "λ, least eigenvalue of the limiting G"),
+    Variable("lambda_min_h", DATASET, "μ, least eigenvalue of the limiting H"),
+    Variable("norm_min", DATASET, "c, least norm of an input"),
+    Variable("norm_max", DATASET, "C, largest norm of an input"),
+    Variable("input_norm", DATASET, "Frobenius norm of the inputs"),
+    Variable("label_norm", DATASET, "Euclidean norm of the labels"),
+    Variable("decay", DATASET, "the envelope shrinks by 1 − η·decay a step"),
+    Variable("stability_limit", DATASET, "η beyond which an infinitely wide network diverges"),
+    Variable("pairwise_independent", DATASET, "whether no input is a multiple of another", "bool"),
+    Variable("capital_lambda", DATASET, "Λ of Corollary 4.8"),
+    Variable("log10_capital_lambda", DATASET, "log10 of Λ"),
+    Variable("capital_lambda_rate", DATASET, "Λ as a multiple of Theorem 4.3's rate"),
+    Variable("eta_absolute", ("dataset", "eta"), "step size η"),
+    Variable("rate_infinite_width", ("dataset", "eta"), "rate of an infinitely wide network"),
+    Variable("eta_max", BOUND, "largest η that the result allows"),
+    Variable("log10_eta_max", BOUND, "log10 of the largest η that the result allows"),
+    Variable("log10_width_min", BOUND, "log10 of the least width that the result demands"),
+    Variable("binding", BOUND, "condition that sets the width, or the hypothesis that fails", TEXT),
+    Variable("applies", BOUND, "whether the data meet the result's hypotheses", "bool"),
+)
+
+VARIABLES = {variable.name: variable for variable in (*COORDINATES, *RUNS, *EVENTS, *TABLES)}
+GROUPS = {variable: group for group in (RUNS, EVENTS) for variable in group}
