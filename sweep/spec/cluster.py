@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from sweep.spec.table import Table
 
 # These values are pasted into a job script, so none may hold a space or a shell character.
 Word = Annotated[str, Field(pattern=r"^[\w@.,:+][\w@.,:+-]*$")]
@@ -10,10 +12,8 @@ Line = Annotated[str, Field(pattern=r"^[^\r\n]+$")]
 Count = Annotated[int, Field(strict=True, ge=1, le=10_000)]
 
 
-class Cluster(BaseModel):
+class Cluster(Table):
     """`jobs` jobs of `cores` workers each. Keys left out follow dask-jobqueue's configuration."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     kind: Literal["slurm", "pbs"]
     jobs: Count = 1

@@ -1,0 +1,116 @@
+"""Where a study runs: on the caller's Client, a running scheduler, batch jobs or this machine."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from dask.system import CPU_COUNT
+from distributed import Client
+from distributed.system import MEMORY_LIMIT
+
+from sweep.engine.batch import check_version, code_version
+from sweep.engine.jobs import JobWorkers
+from sweep.engine.local import LocalWorkers
+from sweep.errors import InputError, SweepError
+from sweep.spec.cluster import Cluster
+
+logger = logging.getLogger("sweep")
+
+#: The memory of a worker process before its first run.
+WORKER_BYTES = 250 * 2**20
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A connected cluster. `tend` is called often, and replaces the workers that it lost."""
+
+    client: Client
+    expected_threads: int = 1
+    tend: Callable[[], None] = lambda: None
+
+
+@dataclass(frozen=True)
+class Site:
+    """The caller's choice of a cluster, which overrides the spec's `table`."""
+
+    client: Client | None = None
+    workers: int | None = None
+    scheduler: str | PathLike[str] | None = None
+    table: Cluster | None = None
+
+    def __post_init__(self) -> None:
+        if sum(choice is not None for choice in (self.client, self.workers, self.scheduler)) > 1:
+            raise InputError("Give only one of a client, a number of workers and a scheduler.")
+        if self.client is not None and not isinstance(self.client, Client):
+            raise InputError(f"client must be a distributed.Client, not {self.client!r}.")
+        if self.workers is not None and self.workers not in range(1, _most_workers(0) + 1):
+            raise InputError(
+                f"workers must be from 1 to {_most_workers(0)}, which is what this machine's "
+                f"memory holds, not {self.workers!r}."
+            )
+        is_file = self.scheduler is not None and Path(self.scheduler).is_file()
+        if self.scheduler is not None and not is_file and ":" not in str(self.scheduler):
+            raise InputError(
+                f"{str(self.scheduler)!r} is neither a scheduler file nor an address "
+                "such as tcp://host:8786."
+            )
+
+    @contextmanager
+    def connect(self, most_runs: int, run_bytes: int) -> Iterator[Pool]:
+        """Reach or start the cluster, and afterwards close what was opened here."""
+        with ExitStack() as stack:
+            if self.client is not None:
+                yield _checked(self.client)
+            elif self.scheduler is not None:
+                yield _checked(stack.enter_context(_client_of(str(self.scheduler))))
+            else:
+                own: JobWorkers | LocalWorkers
+                if self.table and not self.workers:
+                    count, own = self.table.jobs * self.table.cores, JobWorkers(self.table)
+                else:
+                    fitting = max(1, min(CPU_COUNT, _most_workers(run_bytes)))
+                    count = min(int(self.workers or fitting), most_runs)
+                    own = LocalWorkers(count)
+                stack.enter_context(closing(own))
+                client = stack.enter_context(closing(Client(own.cluster, set_as_default=False)))
+                yield Pool(client, count, own.tend)
+
+
+def _most_workers(run_bytes: int) -> int:
+    return max(1, MEMORY_LIMIT // (WORKER_BYTES + run_bytes))
+
+
+def _client_of(scheduler: str) -> closing[Client]:
+    place = "scheduler_file" if Path(scheduler).is_file() else "address"
+    try:
+        return closing(Client(**{place: scheduler}, set_as_default=False))
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler} ({error}). "
+            "Check the address, and Dask's TLS settings if it begins with tls://."
+        ) from None
+
+
+def _checked(client: Client) -> Pool:
+    """Refuse a cluster with other code. Workers that join later check themselves in each batch."""
+    drivers = code_version()
+
+    def installed() -> str:  # Nested, so that it travels whole to a process without sweep.
+        try:
+            from sweep.engine.batch import code_version
+        except ImportError:
+            return "missing"
+        return code_version()
+
+    try:
+        check_version(drivers, client.run_on_scheduler(installed), "The scheduler")
+        for address, found in client.run(installed, on_error="ignore").items():
+            check_version(drivers, found, f"The worker at {address}")
+    except OSError as error:
+        raise SweepError(f"The scheduler does not answer ({error}).") from None
+    with suppress(KeyError):
+        logger.info(f"Dashboard: {client.dashboard_link}")
+    return Pool(client)

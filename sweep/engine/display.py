@@ -1,0 +1,99 @@
+"""Progress on standard error: a bar on a terminal, and a line now and then in a log."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import timedelta
+from typing import Any
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from sweep.engine.events import Brackets, Event, Listener, Progress
+
+REDRAW_SECONDS = 0.25
+FIRST_LINE_SECONDS = 10
+MOST_BRACKETS = 12
+
+
+@contextmanager
+def listening(progress: bool | Listener) -> Iterator[Listener]:
+    """The listener that a caller's `progress` stands for."""
+    if callable(progress):
+        yield progress
+    elif not progress:
+        yield lambda event: None
+    else:
+        with closing(Display(Console(stderr=True))) as shown:
+            yield shown
+
+
+class Display:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._live = Live(
+            console=console, auto_refresh=False, transient=True, redirect_stdout=False
+        )
+        self._animated = console.is_interactive and not console.is_jupyter
+        self._output: Any = None
+        self._brackets: list[str] = []
+        self._began = time.monotonic()
+        self._due = self._began + (
+            0 if self._animated or console.is_jupyter else FIRST_LINE_SECONDS
+        )
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Brackets):
+            self._brackets = _bracket_lines(event)
+        elif (now := time.monotonic()) >= self._due:
+            self._due = now + self._draw(event, now - self._began)
+
+    def close(self) -> None:
+        self._live.stop()
+
+    def _draw(self, progress: Progress, elapsed: float) -> float:
+        """Show the state, and return the seconds until it is worth showing again."""
+        lines = [_summary(progress), *self._brackets]
+        if self._console.is_jupyter:
+            # Rich's own live display needs ipywidgets, which a notebook may lack.
+            from IPython.display import display
+
+            self._output = self._output or display({"text/plain": ""}, raw=True, display_id=True)
+            self._output.update({"text/plain": "\n".join(lines)}, raw=True)
+        elif self._animated:
+            top = Table.grid(padding=(0, 1))
+            top.add_row(ProgressBar(progress.total, progress.done, width=20), Text(lines[0]))
+            self._live.start()
+            self._live.update(Group(top, *map(Text, lines[1:])), refresh=True)
+        else:
+            self._console.print(Text("\n".join(lines)), soft_wrap=True)
+            return min(elapsed / 2, 300)
+        return REDRAW_SECONDS
+
+
+def _summary(progress: Progress) -> str:
+    parts = [f"{progress.done:,} of {progress.total:,} runs"]
+    if progress.errors:
+        parts.append(f"{progress.errors:,} in error")
+    workers = f"{progress.workers:,} worker{'s' * (progress.workers > 1)}"
+    parts.append(workers if progress.workers else "waiting for workers")
+    if progress.seconds_left is not None:
+        parts.append(f"{timedelta(seconds=math.ceil(progress.seconds_left))} left")
+    return ", ".join(parts)
+
+
+def _bracket_lines(event: Brackets) -> list[str]:
+    """Open brackets first, since a screen holds only a few."""
+    rows = sorted(event.brackets, key=lambda bracket: bracket.closed)
+    lines = [
+        f"  {row.dataset}, η = {row.eta:g}, ε = {row.epsilon:g}: "
+        + f"width {row.lower:,.0f} to {row.upper:,.0f}".replace("inf", "∞")
+        + ", settled" * row.closed
+        for row in rows[:MOST_BRACKETS]
+    ]
+    rest = len(rows) - len(lines)
+    return [*lines, f"  and {rest:,} more"] if rest else lines

@@ -1,0 +1,116 @@
+"""What a run would compute and cost. Nothing is written."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from os import PathLike
+
+import numpy as np
+
+from sweep.analysis import seeds_to_certify
+from sweep.core.arrays import Booleans
+from sweep.core.descent import descend
+from sweep.core.plan import Plan
+from sweep.core.problem import Problem
+from sweep.core.start import draw_start
+from sweep.core.verdict import StopReason
+from sweep.cube import store_bytes, survey
+from sweep.engine.study import SpecLike, Study, load_study
+from sweep.engine.threads import one_blas_thread
+
+#: The calibration times a sample of the missing runs, and gives up on each after a moment.
+SAMPLED_RUNS = 64
+CALIBRATION_SECONDS = 5.0
+RUN_SECONDS = 0.1
+#: A larger network is timed at this many (neuron, sample) pairs, and scaled.
+MOST_PAIRS = 2**20
+#: A holding run goes on until its loss has shrunk by about this factor.
+LOG_SHRINKAGE = math.log(1e20)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """The size of a study, and of what is left of it."""
+
+    runs: int
+    done: int
+    missing: int
+    cpu_seconds: float  #: of the missing runs, from a short calibration on this machine
+    task_bytes: int  #: an upper estimate of the largest run's memory
+    store_bytes: int
+    notes: tuple[str, ...]  #: step sizes that will diverge, and seeds that cannot certify
+
+
+def plan(spec: SpecLike, store: str | PathLike[str] | None = None) -> Forecast:
+    """What `run(spec, store)` would do. It refuses whatever `run` would refuse."""
+    study = load_study(spec)
+    missing = survey(store, study.spec, study.datasets)
+    count = int(np.count_nonzero(missing.runs))
+    return Forecast(
+        runs=missing.runs.size,
+        done=missing.runs.size - count,
+        missing=count,
+        cpu_seconds=count * _mean_seconds(study, missing.runs, missing.plan) if count else 0.0,
+        task_bytes=study.task_bytes(),
+        store_bytes=store_bytes(missing.runs.size, missing.plan),
+        notes=_notes(study),
+    )
+
+
+def _notes(study: Study) -> tuple[str, ...]:
+    grid, notes = study.spec.grid, study.hopeless()
+    for name, problem in study.problems.items():
+        beyond = np.array(grid.eta)[study.etas(name) > problem.stability_limit]
+        if 0 < len(beyond) < len(grid.eta):
+            notes.append(
+                f"Dataset {name!r}: η from {beyond[0]:g} up is beyond its stability limit "
+                f"({problem.stability_limit:.3g} in absolute terms), so expect divergence."
+            )
+    needed = seeds_to_certify(grid.epsilon[0])
+    able = "can" if len(grid.seeds) >= needed else "cannot"
+    notes.append(
+        f"{len(grid.seeds):,} seeds {able} certify ε = {grid.epsilon[0]:g} at 95% confidence: "
+        f"that takes {needed:,} if no run fails."
+    )
+    return tuple(notes)
+
+
+def _mean_seconds(study: Study, missing: Booleans, plan: Plan) -> float:
+    """The mean CPU time of the missing runs, from a sample that is even at every length."""
+    runs, names, grid = np.flatnonzero(missing), list(study.problems), study.spec.grid
+    golden = (0.5 + np.arange(SAMPLED_RUNS) * (math.sqrt(5) - 1) / 2) % 1
+    sample = np.unravel_index(runs[(golden * len(runs)).astype(int)], missing.shape)
+    seconds: list[float] = []
+    with one_blas_thread():
+        deadline = math.inf
+        for dataset, width, eta, seed in zip(*sample, strict=True):
+            name = names[dataset]
+            cell = study.problems[name], grid.width[width], study.etas(name)[eta], grid.seeds[seed]
+            if not seconds:
+                _run_seconds(*cell, plan)  # This one may have to compile.
+                deadline = time.process_time() + CALIBRATION_SECONDS
+            seconds.append(_run_seconds(*cell, plan))
+            if time.process_time() > deadline:
+                break
+    return float(np.mean(seconds))
+
+
+def _run_seconds(problem: Problem, width: int, eta: float, seed: int, plan: Plan) -> float:
+    """A run's CPU time. One that is cut short is extended to where a wide network would end."""
+    timed_width = min(width, max(MOST_PAIRS // problem.samples, 1))
+    steps, before = 0, (0, 0.0)
+    while True:
+        steps = min(max(8 * steps, 32), plan.max_steps)
+        began = time.process_time()
+        start = draw_start(problem, timed_width, seed)
+        outcome = descend(problem, start, float(eta), replace(plan, max_steps=steps))
+        seconds = time.process_time() - began
+        if outcome.stop_reason != StopReason.STEP_LIMIT or steps == plan.max_steps:
+            break
+        if seconds > RUN_SECONDS and before[0]:
+            decay = eta * problem.decay * max(problem.infinite_width_rate(eta), 1)
+            steps_left = max(min(LOG_SHRINKAGE / decay, plan.max_steps) - steps, 0)
+            seconds += steps_left * max(seconds - before[1], 0) / (steps - before[0])
+            break
+        before = steps, seconds
+    return seconds * width / timed_width

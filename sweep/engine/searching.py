@@ -1,0 +1,164 @@
+"""Find the smallest width with the runs that `sweep.analysis.adaptive` asks for."""
+
+import itertools
+import logging
+import math
+import time
+
+import numpy as np
+import xarray as xr
+from distributed import Client
+
+from sweep.analysis.adaptive import Goal, Search, Step
+from sweep.core.arrays import Booleans, Integers
+from sweep.core.verdict import Verdict, classify
+from sweep.cube import Writer
+from sweep.engine.clusters import Site
+from sweep.engine.dispatch import Dispatcher
+from sweep.engine.display import listening
+from sweep.engine.events import Bracket, Brackets, Listener, Progress
+from sweep.engine.ledger import Ledger
+from sweep.engine.running import Location, drive, writing
+from sweep.engine.study import SpecLike, Study, load_study
+from sweep.errors import InputError
+
+logger = logging.getLogger("sweep")
+
+#: Idle workers run ahead of the policy, up to this many times the seeds it wants of a cell.
+MOST_AHEAD = 8
+
+
+def search(
+    spec: SpecLike,
+    store: Location | None = None,
+    client: Client | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: Location | None = None,
+    progress: bool | Listener = True,
+    factor: float = 1.5,
+    budget: int | None = None,
+    rate: float = 1.0,
+    confidence: float = 0.95,
+) -> xr.Dataset:
+    """Run only the seeds that narrow the brackets of the smallest width, and return the cube.
+
+    The spec's widths are the candidates, and its seeds the cap for each cell. The search ends when
+    each bracket has `upper` ≤ `factor` · `lower`, or at the cap, or after `budget` runs. The store
+    is marked as adaptive for good. The other arguments are those of `run`.
+    """
+    goal = Goal(factor, confidence, budget)
+    study = load_study(spec)
+    if rate not in study.spec.plan.rates:
+        raise InputError(f"A search at rate {rate!r} needs it among `rates` in the [train] table.")
+    site = Site(client, workers, scheduler, study.spec.cluster)
+    with writing(study, store, adaptive=True) as (writer, signals), listening(progress) as listener:
+        ledger = _SearchLedger(study, writer, goal, rate)
+        if len(runs := ledger.ask_policy()):
+            with site.connect(math.prod(ledger.shape), study.task_bytes()) as pool:
+                dispatcher = Dispatcher(pool, ledger)
+                drive(dispatcher, runs, _Steering(dispatcher, ledger, listener), listener, signals)
+        listener(ledger.brackets())
+    if still_open := np.count_nonzero(~ledger.step.closed):
+        logger.info(
+            f"{still_open:,} of {ledger.step.closed.size:,} brackets are wider than a factor of "
+            f"{factor:g}. More seeds, closer widths{' or a larger budget' * bool(budget)} "
+            "may narrow them."
+        )
+    return writer.cube()
+
+
+class _SearchLedger(Ledger):
+    """Stores only what the policy wants. So the store does not depend on who ran ahead, or when."""
+
+    step: Step
+
+    def __init__(self, study: Study, writer: Writer, goal: Goal, rate: float) -> None:
+        super().__init__(study, writer)
+        self._rate, self._budget = rate, goal.budget
+        self._verdict = classify(writer.read("rate_low"), writer.read("rate_high"), rate)
+        self._verdict[writer.missing.runs] = Verdict.PENDING
+        grid = study.spec.grid
+        self._policy = Search(self._verdict, grid.width, grid.epsilon, goal)
+        self._ahead = np.zeros(self._verdict.shape[:-1], np.int64)
+        self._wanted = self._leading(self._ahead)
+        self._held_runs: list[tuple[Integers, dict[str, np.ndarray]]] = []
+        self._held_errors: list[tuple[Integers, str]] = []
+
+    def ask_policy(self) -> Integers:
+        """The runs that are newly wanted. Held results that are now wanted go to the store."""
+        while True:
+            self.step = self._policy.next_runs(self._verdict)
+            self._wanted = self._leading(self.step.wanted)
+            known = np.count_nonzero(self._verdict)
+            runs, self._held_runs = self._held_runs, []
+            errors, self._held_errors = self._held_errors, []
+            for run, outcomes in runs:
+                self._write_runs(run, outcomes)
+            for run, message in errors:
+                self._write_error(run, message)
+            if known == np.count_nonzero(self._verdict):
+                return self.claim(self._wanted)
+
+    def run_ahead(self, count: int) -> Integers:
+        """About `count` runs that later rounds are likely to want. A budget allows none."""
+        waiting = (self._wanted & (self._verdict == Verdict.PENDING)).any(axis=(1, 3))
+        likely = (self.step.wanted > 0) & waiting[:, None] & (self._budget is None)
+        further = np.maximum(self._ahead, self.step.wanted) + count // max(likely.sum(), 1) + 1
+        self._ahead[likely] = np.minimum(further, MOST_AHEAD * self.step.wanted)[likely]
+        return self.claim(self._leading(self._ahead), events=False)
+
+    def brackets(self) -> Brackets:
+        grid, step = self.study.spec.grid, self.step
+        labels = itertools.product(self.study.problems, grid.eta, grid.epsilon)
+        values = (array.ravel().tolist() for array in (step.lower, step.upper, step.closed))
+        return Brackets([Bracket(*a, *b) for a, *b in zip(labels, *values, strict=True)])
+
+    def _leading(self, seeds: Integers) -> Booleans:
+        return np.arange(self.shape[-1]) < seeds[..., None]
+
+    def _write_runs(self, runs: Integers, outcomes: dict[str, np.ndarray]) -> None:
+        cells = np.unravel_index(runs, self.shape)
+        wanted = self._wanted[cells]
+        if not wanted.all():
+            self._held_runs.append((runs[~wanted], _rows(outcomes, ~wanted)))
+        if wanted.any():
+            super()._write_runs(runs[wanted], _rows(outcomes, wanted))
+            verdict = classify(outcomes["rate_low"], outcomes["rate_high"], self._rate)
+            self._verdict[cells] = np.where(wanted, verdict, Verdict.PENDING)
+
+    def _write_error(self, run: Integers, message: str) -> None:
+        if self._trains(run).all():
+            cell = np.unravel_index(run, self.shape)
+            if not self._wanted[cell].all():
+                self._held_errors.append((run, message))
+                return
+            self._verdict[cell] = Verdict.ERROR
+        super()._write_error(run, message)
+
+
+def _rows(outcomes: dict[str, np.ndarray], chosen: Booleans) -> dict[str, np.ndarray]:
+    return {name: values[chosen] for name, values in outcomes.items()}
+
+
+class _Steering:
+    """Feeds the dispatcher from the policy, and says whether any work is left."""
+
+    def __init__(self, dispatcher: Dispatcher, ledger: _SearchLedger, listener: Listener) -> None:
+        self._dispatcher, self._ledger, self._listener = dispatcher, ledger, listener
+        self._due = 0.0
+
+    def __call__(self, progress: Progress) -> bool:
+        open_runs = progress.total - progress.done
+        began = time.monotonic()
+        if open_runs and began < self._due:
+            return True
+        runs = self._ledger.ask_policy()
+        self._dispatcher.add(runs)
+        open_runs += len(runs)
+        if 0 < open_runs < progress.workers / 2:
+            self._dispatcher.add(self._ledger.run_ahead(2 * progress.workers))
+        self._listener(self._ledger.brackets())
+        # While there is work, the policy gets at most a twentieth of the driver's time.
+        self._due = began + 20 * (time.monotonic() - began)
+        return open_runs > 0

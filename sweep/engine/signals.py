@@ -1,0 +1,43 @@
+"""Ctrl-C and SIGTERM, held back until the results that have arrived are saved."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class Interrupted(KeyboardInterrupt):
+    """A study was stopped by `signal`. The message says how to continue."""
+
+    def __init__(self, message: str, signal: int) -> None:
+        super().__init__(message)
+        self.signal = signal
+
+
+@contextmanager
+def held_signals() -> Iterator[list[int]]:
+    """Collect the first signal in the list that this yields. A second one acts as usual."""
+    received: list[int] = []
+    usual = {}
+    if threading.current_thread() is threading.main_thread():
+        handlers = {number: signal.getsignal(number) for number in SIGNALS}
+        usual = {
+            n: handler for n, handler in handlers.items() if handler not in (None, signal.SIG_IGN)
+        }
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def hold(number: int, frame: object) -> None:
+        received.append(number)
+        restore()
+
+    for number in usual:
+        signal.signal(number, hold)
+    try:
+        yield received
+    finally:
+        restore()
