@@ -95,7 +95,7 @@ def _parse(table: pd.DataFrame, decimal: Mark | None, usual: Mark | None) -> Flo
             raise _missing(table, position)
         raise InputError(
             f"{_place(table, position)} holds {cell[:40]!r}, which is not a number. "
-            "Correct it, or leave the column out with `ignore`."
+            "Correct it, or list the column in `ignore` if it is not needed."
         )
 
     mark = decimal
@@ -121,7 +121,8 @@ def _parse(table: pd.DataFrame, decimal: Mark | None, usual: Mark | None) -> Flo
         )
     plain = text.str.replace(f"[{_group_marks(mark)}]", "", regex=True)
     plain = plain.str.replace(mark, ".").str.replace("−", "-")
-    return plain.to_numpy(object).astype(float)[codes]  # Python's float() rounds correctly
+    # Arrow rounds correctly, which pandas' own parser does not.
+    return plain.astype("float64[pyarrow]").to_numpy(float)[codes]
 
 
 def _group_marks(mark: Mark) -> str:

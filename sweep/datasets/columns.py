@@ -11,7 +11,7 @@ import pandas as pd
 
 from sweep.core.arrays import Floats
 from sweep.core.problem import _listed as listed
-from sweep.datasets.cells import Mark, to_numbers, two_classes
+from sweep.datasets.cells import Mark, text_of, to_numbers, two_classes
 from sweep.datasets.dataset import Dataset
 from sweep.errors import InputError
 
@@ -19,9 +19,9 @@ from sweep.errors import InputError
 Column = str | int
 
 #: What pandas, R and spreadsheets call a column of row labels.
-INDEX_NAME = re.compile(
-    r"|unnamed: \d+(\.\d+)?|index|idx|id|row|rownames|level_\d+|__index_level_\d+__"
-)
+UNNAMED = re.compile(r"|unnamed: [0-9.]+|\.\.\.[0-9]+|__index_level_[0-9]+__")
+INDEX_NAME = re.compile(r"index|idx|id|row|rownames|level_[0-9]+|#")
+FRACTION = r"[+-]?[0-9]*[.,][0-9]*[1-9].*"
 #: Fewer rows than this can count upwards, or add up, by chance.
 PATTERN_ROWS = 4
 
@@ -48,13 +48,13 @@ def find(names: Sequence[Column], wanted: Column, what: str = "column") -> int:
             raise InputError(f"There is no {what} {wanted}: they count from 1 to {len(names)}.")
         return wanted - 1 if wanted > 0 else len(names) + wanted
 
-    by_folded = {folded(name): name for name in names}
     found = [place for place, name in enumerate(names) if name == wanted] or [
         place for place, name in enumerate(names) if folded(name) == folded(wanted)
     ]
     if len(found) > 1:
         raise InputError(f"{len(found)} {what}s are called {wanted!r}. Rename all but one.")
     if not found:
+        by_folded = {folded(name): name for name in names}
         near = get_close_matches(folded(wanted), by_folded, n=1)
         hint = f"Did you mean {by_folded[near[0]]!r}?" if near else ""
         choices = f"Choose from {listed(repr(name)[:40] for name in names)}."
@@ -68,7 +68,7 @@ def from_table(table: pd.DataFrame, selection: Selection, usual: Mark | None = "
         raise InputError("The table has no rows of data.")
     names = list(table.columns)
     target = find(names, selection.target)
-    features, notes = _features(names, target, selection)
+    features, notes = _features(table, target, selection)
 
     if classes := two_classes(table.iloc[:, target]):
         x, y = to_numbers(table.iloc[:, features], selection.decimal, usual), classes[0]
@@ -85,13 +85,14 @@ def from_table(table: pd.DataFrame, selection: Selection, usual: Mark | None = "
 
 
 def _features(
-    names: list[Column], target: int, selection: Selection
+    table: pd.DataFrame, target: int, selection: Selection
 ) -> tuple[list[int], list[str]]:
+    names = list(table.columns)
     ignored = {find(names, column) for column in selection.ignore}
     notes = []
     if selection.features is None:
         rest = [place for place in range(len(names)) if place != target and place not in ignored]
-        indexes = [place for place in rest if INDEX_NAME.fullmatch(folded(names[place]))]
+        indexes = [place for place in rest if _is_index(table.iloc[:, place])]
         notes = [f"left out the index column {names[place] or place + 1!r}" for place in indexes]
         features = [place for place in rest if place not in indexes]
     else:
@@ -105,13 +106,21 @@ def _features(
     return features, notes
 
 
+def _is_index(column: pd.Series) -> bool:
+    """Named like an index, but not a measurement such as a refractive index."""
+    name = folded(column.name)
+    if UNNAMED.fullmatch(name):
+        return True
+    return bool(INDEX_NAME.fullmatch(name)) and not text_of(column).str.fullmatch(FRACTION).any()
+
+
 def _refuse_counters(x: Floats, names: list[Column]) -> None:
     steps = np.diff(np.sort(x, axis=0), axis=0)
     if (counts := np.all(steps == 1, axis=0) & (x[0] % 1 == 0)).any():
         name = names[counts.argmax()]
         raise InputError(
-            f"Column {name!r} numbers the rows, like an index. Leave it out with "
-            f"ignore = [{name!r}], or list it in `features` if it is one."
+            f"Column {name!r} numbers the rows, like an index. Remove it or set "
+            f"ignore = [{name!r}]; if it is a feature, list it in `features`."
         )
 
 
@@ -119,4 +128,6 @@ def _refuse_totals(x: Floats, row: int) -> None:
     # Small integer designs, such as the corners of a cube, have rows that are sums of others.
     varied = len(np.unique(x[:PATTERN_ROWS])) > PATTERN_ROWS
     if varied and np.allclose(x[:-1].sum(axis=0), x[-1], rtol=1e-6, atol=0):
-        raise InputError(f"Row {row} is the total of the rows above it. Remove it.")
+        raise InputError(
+            f"Row {row} is the total of the rows above it. Remove it, or move it up if it is data."
+        )

@@ -1,6 +1,5 @@
 """Data files: delimited text, Excel workbooks, Parquet and NumPy archives."""
 
-import io
 import re
 import warnings
 from collections.abc import Iterator
@@ -11,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from sweep.core.limits import MAX_SAMPLES, check_size
+from sweep.datasets.cells import Mark
 from sweep.datasets.columns import Selection, find, from_table
 from sweep.datasets.dataset import Dataset
 from sweep.datasets.memory import from_arrays, from_frame
-from sweep.datasets.sheets import HEAD, table_in
+from sweep.datasets.sheets import HEAD, mentions, table_in
 from sweep.errors import InputError
 
-MAX_FILE_BYTES = 2**30
+#: Checking every cell of a text file takes about ten times its size in memory.
+MAX_FILE_BYTES = 2**29
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", "")
 #: A comma comes last, as it may be the decimal mark between any of the others.
 SEPARATORS = "\t;|,"
@@ -31,7 +32,7 @@ def read_file(
         raise InputError(f"There is no file {str(path)!r}. A path is relative to its spec file.")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(
-            f"The file is past the limit of {MAX_FILE_BYTES // 2**30} GiB. Save fewer rows."
+            f"The file is past the limit of {MAX_FILE_BYTES // 2**20} MiB. Save fewer rows."
         )
     match path.suffix.lower():
         case ".xlsx" | ".xlsm":
@@ -65,27 +66,33 @@ def _reading(path: Path) -> Iterator[None]:
 
 def _read_text(path: Path, selection: Selection, whole: bool) -> Dataset:
     with _reading(path):
-        text = path.read_text(encoding="utf-8-sig")
-        lines = [line for line in text.split("\n") if line.strip(SEPARATORS + ' "')]
-        if not lines:
-            raise InputError("The file is empty.")
-        if whole and len(lines) > MAX_SAMPLES + HEAD:
-            check_size(len(lines) - 1, dim=1)
-        separator = _separator(lines)
-        widest = max(len(re.findall(separator or r"\s+", line)) for line in text.split("\n"))
-        cells = pd.read_csv(
-            io.StringIO(text),
-            sep=separator.replace("\\", "") if separator else r"\s+",
-            names=range(widest + 1),
-            index_col=False,
-            dtype="string[pyarrow]",
-            na_filter=False,
-            skip_blank_lines=False,  # keeps the row numbers
-            skipinitialspace=True,
-        )
+        separator, widest = _survey(path, whole)
+        with path.open(encoding="utf-8-sig") as file:
+            cells = pd.read_csv(
+                file,
+                sep=separator or r"\s+",
+                names=range(widest),
+                index_col=False,
+                dtype="string[pyarrow]",
+                na_filter=False,
+                skip_blank_lines=False,  # keeps the row numbers
+                skipinitialspace=True,
+            )
     # Semicolons come from countries where 1.234 is a thousand.
-    usual = None if separator == ";" else "."
+    usual: Mark | None = None if separator == ";" else "."
     return from_table(table_in(cells, selection.target), selection, usual)
+
+
+def _survey(path: Path, whole: bool) -> tuple[str | None, int]:
+    """A text file's separator, and the most fields that a row can have."""
+    lines = path.read_text(encoding="utf-8-sig").split("\n")
+    filled = [line for line in lines if line.strip(SEPARATORS + ' "')]
+    if not filled:
+        raise InputError("The file is empty.")
+    if whole and len(filled) > MAX_SAMPLES + HEAD:
+        check_size(len(filled) - 1, dim=1)
+    separator = _separator(filled)
+    return separator, max(len(line.split(separator)) for line in lines)
 
 
 def _separator(lines: list[str]) -> str | None:
@@ -95,7 +102,7 @@ def _separator(lines: list[str]) -> str | None:
     bare = [re.sub(r"\s*([;|,])\s*", r"\1", line) for line in bare]
     for separator in SEPARATORS:
         if 2 * sum(separator in line for line in bare) > len(bare):
-            return "\\|" if separator == "|" else separator
+            return separator
     return None
 
 
@@ -103,18 +110,17 @@ def _read_workbook(path: Path, selection: Selection, sheet: str | None) -> Datas
     with _reading(path), warnings.catch_warnings():
         # openpyxl warns of each style and extension that it skips, and we read values alone.
         warnings.filterwarnings("ignore", module="openpyxl")
-        with pd.ExcelFile(path, engine="openpyxl") as book:
-            names = book.sheet_names
-            if sheet is not None:
-                names = [names[find(names, sheet, "sheet")]]
-            sheets = book.parse(names, header=None, dtype=object, na_filter=False)
-    filled = {name: cells for name, cells in sheets.items() if not cells.empty}
-    if len(filled) > 1:
-        raise InputError(f"The workbook has the sheets {list(filled)}. Choose one with `sheet`.")
-    if not filled:
-        raise InputError("The file is empty.")
-    (cells,) = filled.values()
-    return from_table(table_in(cells, selection.target), selection)
+        sheets = pd.read_excel(
+            path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+        )
+    names = list(sheets)
+    if sheet is not None:
+        names = [names[find(names, sheet, "sheet")]]
+    names = [name for name in names if not sheets[name].empty] or names[:1]
+    names = [name for name in names if mentions(sheets[name], selection.target)] or names
+    if len(names) > 1:
+        raise InputError(f"The table may be on any of the sheets {names}. Choose one with `sheet`.")
+    return from_table(table_in(sheets[names[0]], selection.target), selection)
 
 
 def _read_archive(path: Path, selection: Selection) -> Dataset:

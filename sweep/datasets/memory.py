@@ -61,5 +61,5 @@ def from_arrays(x: ArrayLike, y: ArrayLike) -> Dataset:
 def _unmasked(values: ArrayLike) -> np.ndarray:
     """The array with NaN for masked entries, whose hidden values must not be trained on."""
     if isinstance(values, np.ma.MaskedArray):
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     return np.asarray(values)

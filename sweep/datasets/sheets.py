@@ -1,16 +1,18 @@
 """Find the table in a sheet of cells, below any title and among empty rows and columns."""
 
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 import numpy as np
 import pandas as pd
 
 from sweep.datasets.cells import is_number, text_of
-from sweep.datasets.columns import INDEX_NAME, Column, find, folded
+from sweep.datasets.columns import UNNAMED, Column, find, folded
 from sweep.errors import InputError
 
 #: The header is looked for in this many rows.
 HEAD = 100
+
+Rows = dict[int, pd.Series]
 
 
 def table_in(sheet: pd.DataFrame, target: Column) -> pd.DataFrame:
@@ -21,15 +23,23 @@ def table_in(sheet: pd.DataFrame, target: Column) -> pd.DataFrame:
         raise InputError("The file is empty.")
     cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
 
-    row = _header_row(cells.head(HEAD), target)
+    rows = {number: _names(row) for number, row in cells.head(HEAD).iterrows()}
+    row = _row_naming(rows, target) if isinstance(target, str) else _row_before_data(rows)
     if row is None:
         return cells.set_axis(range(1, cells.shape[1] + 1), axis=1)
 
-    header, body = _names(cells.loc[row]), cells.loc[row + 1 :]
+    header, body = rows[row], cells.loc[row + 1 :]
     used = (header != "").to_numpy(bool) | (body != "").to_numpy(bool).any(axis=0)
     table = body.loc[:, used].set_axis(header[used].tolist(), axis=1)
     _refuse_unnamed(table, row)
     return table
+
+
+def mentions(sheet: pd.DataFrame, target: Column) -> bool:
+    """Whether a cell near the top of the sheet could be the target's name."""
+    return isinstance(target, str) and folded(target) in map(
+        folded, sheet.head(HEAD).to_numpy().flat
+    )
 
 
 def _names(row: pd.Series) -> pd.Series:
@@ -37,51 +47,60 @@ def _names(row: pd.Series) -> pd.Series:
     return text_of(row).str.replace(r"^#\s+", "", regex=True)
 
 
-def _header_row(head: pd.DataFrame, target: Column) -> int | None:
-    """The fullest row that names the target, or else the last row above the first number."""
-    rows = {number: _names(row) for number, row in head.iterrows()}
-    above, first = None, None
-    for first, row in rows.items():
-        if is_number(row).any():
-            break
-        above = first
-    # pandas calls the columns of a bare array 0, 1, 2, …
-    names = [name for name in rows[first] if name]
-    counted = names == [str(place) for place in range(len(names))]
-
-    if isinstance(target, int):
-        if counted and above is None and len(names) > 1:
-            raise InputError(
-                f"Row {first} may be data or a header of numbers. For a header, give `target` as "
-                "a name in quotes; for data, add a header above it."
-            )
-        if above is None and not all(is_number(rows[first]) == is_number(text_of(head.iloc[-1]))):
-            raise InputError(
-                f"Row {first} is unlike the last rows. If it is a title or a header, give `target` "
-                "as a name; if it is data, correct it."
-            )
-        return above
-
-    def names_target(number: int) -> bool:
-        row = rows[number]
-        is_data = is_number(row[row != ""]).all() and not (counted and number == first)
-        return not is_data and folded(target) in map(folded, row)
-
-    if candidates := list(filter(names_target, rows)):
-        return max(candidates, key=lambda number: np.sum(rows[number] != ""))
-    if above is None and not counted:
+def _row_naming(rows: Rows, target: str) -> int:
+    """The fullest row that names the target."""
+    data = [number for number, row in rows.items() if _is_data(row)]
+    candidates = [
+        number
+        for number, row in rows.items()
+        if number not in data and folded(target) in map(folded, row)
+    ]
+    fullness = {number: np.sum(row != "") for number, row in rows.items()}
+    if not candidates:
+        if (above := _row_above_numbers(rows)) is not None:
+            find(rows[above].tolist(), target)  # raises, with the nearest name
         raise InputError(
-            f"No header names the column {target!r}. Add a header, or give `target` as a column "
-            "number, such as -1 for the last."
+            f"No header names the column {target!r}. Set `target` to a column's name or, if the "
+            "file has no header, to its number, such as -1 for the last."
         )
-    find(rows[above or first].tolist(), target)  # raises, with the nearest name
-    return above
+    header = max(candidates, key=fullness.__getitem__)
+    for number in data:
+        if number < header and fullness[number] >= fullness[header]:
+            raise InputError(f"Row {number} holds data, above the header in row {header}. Move it.")
+    return header
+
+
+def _row_before_data(rows: Rows) -> int | None:
+    """The header when the target is a number and cannot show it. None if there is no header."""
+    if (above := _row_above_numbers(rows)) is not None:
+        return above
+    number = min(rows)
+    if _counts_columns(rows[number]) or any(is_number(rows[number]) != is_number(rows[max(rows)])):
+        raise InputError(
+            f"Row {number} may be a header or data. If it is a header, give `target` as a name in "
+            "quotes; if it is data, add a header above it."
+        )
+    return None
+
+
+def _row_above_numbers(rows: Rows) -> int | None:
+    return max(takewhile(lambda number: not is_number(rows[number]).any(), rows), default=None)
+
+
+def _is_data(row: pd.Series) -> bool:
+    return bool(is_number(row[row != ""]).all()) and not _counts_columns(row)
+
+
+def _counts_columns(row: pd.Series) -> bool:
+    """pandas calls the columns of a bare array 0, 1, 2, …"""
+    names = row[row != ""].tolist()
+    return len(names) > 1 and names == [str(place) for place in range(len(names))]
 
 
 def _refuse_unnamed(table: pd.DataFrame, header: int) -> None:
     """Only an index, on the left, goes unnamed. Elsewhere a cell with no name means a shift."""
     after_index = dropwhile(
-        lambda column: INDEX_NAME.fullmatch(folded(column[1])), enumerate(table.columns)
+        lambda column: UNNAMED.fullmatch(folded(column[1])), enumerate(table.columns)
     )
     for place, name in after_index:
         if not name:

@@ -19,9 +19,8 @@ from pydantic import (
     PlainSerializer,
     PlainValidator,
     SerializeAsAny,
+    TypeAdapter,
     ValidationInfo,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
     field_validator,
     model_validator,
 )
@@ -41,11 +40,16 @@ if TYPE_CHECKING:
 FAMILY_TAGS = {"samples": "m", "dim": "d", "angle": "angle"}
 
 
-def _lone_or_axis(value: Any, as_axis: ValidatorFunctionWrapHandler) -> Any:
+def _lone_or(axis: Any) -> BeforeValidator:
     """A lone value stays lone, since a list, even of one, names its datasets differently."""
-    if value is None:
-        return None
-    return as_axis(value) if isinstance(plain(value), list | Mapping) else as_axis(value)[0]
+
+    def validate(value: Any) -> Any:
+        if value is None:
+            return None
+        values = TypeAdapter(axis).validate_python(value)
+        return values if isinstance(plain(value), list | Mapping) else values[0]
+
+    return BeforeValidator(validate)
 
 
 def _steps(steps: Any) -> list[Any]:
@@ -58,11 +62,9 @@ def _column(column: Any) -> Any:
     return column
 
 
-Family = WrapValidator(_lone_or_axis), PlainSerializer(plain)
-if TYPE_CHECKING:
-    Sizes = Angles = Any
-else:
-    Sizes, Angles = Annotated[IntegerAxis, *Family], Annotated[PositiveAxis, *Family]
+#: A value, a sorted tuple of them, or None.
+Sizes = Annotated[Any, _lone_or(IntegerAxis)]
+Angles = Annotated[Any, _lone_or(PositiveAxis)]
 Column = Annotated[str | int, BeforeValidator(_column)]
 #: The store keeps the data themselves, so its copy of the spec only says what they were.
 InMemory = Annotated[

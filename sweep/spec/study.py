@@ -82,7 +82,7 @@ class Spec(Table):
         for name, source in self.datasets.items():
             with _blaming(name):
                 for data in source.load(name, self.setting):
-                    check_size(*data.x.shape, self.grid.width[-1])
+                    check_size(len(data.x), data.x.shape[1], self.grid.width[-1])
                     if data.notes:
                         logger.info("Dataset %r: %s.", data.name, data.preprocessing)
                     loaded.append(data)

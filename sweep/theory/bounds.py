@@ -96,5 +96,5 @@ def _levels(epsilon: ArrayLike) -> list[float]:
     except (TypeError, ValueError):
         levels = np.array([])
     if not levels.size or not np.all((levels > 0) & (levels < 1)):
-        raise InputError(f"epsilon must be one or more numbers between 0 and 1, not {epsilon}.")
+        raise InputError(f"epsilon must be one or more numbers between 0 and 1, not {epsilon!r}.")
     return list(dict.fromkeys(levels.tolist()))
