@@ -28,9 +28,9 @@ def read_file(
     path: Path, selection: Selection, *, sheet: str | None = None, whole: bool = False
 ) -> Dataset:
     """The file's data. `whole` says that all rows will be trained on, so too many end it early."""
-    if not path.is_file():
-        raise InputError(f"There is no file {str(path)!r}. A path is relative to its spec file.")
-    if path.stat().st_size > MAX_FILE_BYTES:
+    with _reading(path):
+        size = path.stat().st_size
+    if size > MAX_FILE_BYTES:
         raise InputError(
             f"The file is past the limit of {MAX_FILE_BYTES // 2**20} MiB. Save fewer rows."
         )
@@ -57,11 +57,15 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except FileNotFoundError:
+        raise InputError(
+            f"There is no file {str(path)!r}. Paths start at the spec's folder."
+        ) from None
     except UnicodeDecodeError:
         raise InputError(f"{path.name!r} is not UTF-8 text. Save it as CSV UTF-8.") from None
     except Exception as error:  # a damaged file raises any type, from zip, XML or Arrow code
         cause = " ".join(str(error).split()).rstrip(".")
-        raise InputError(f"{path.name!r} cannot be read as {path.suffix}: {cause}.") from error
+        raise InputError(f"{path.name!r} cannot be read: {cause}.") from error
 
 
 def _read_text(path: Path, selection: Selection, whole: bool) -> Dataset:
@@ -96,9 +100,10 @@ def _survey(path: Path, whole: bool) -> tuple[str | None, int]:
 
 
 def _separator(lines: list[str]) -> str | None:
-    """The first of SEPARATORS that most of the last lines have, outside quotes. None is spaces."""
+    """The first of SEPARATORS in most of the last lines with a digit. None stands for spaces."""
+    lines = [line for line in lines[-HEAD:] if re.search("[0-9]", line)] or lines[-1:]
     # Blanks beside a separator or at the end of a line are padding, tabs included.
-    bare = [re.sub(r'"[^"]*"', "q", line).strip() for line in lines[-HEAD:]]
+    bare = [re.sub(r'"[^"]*"', "q", line).strip() for line in lines]
     bare = [re.sub(r"\s*([;|,])\s*", r"\1", line) for line in bare]
     for separator in SEPARATORS:
         if 2 * sum(separator in line for line in bare) > len(bare):

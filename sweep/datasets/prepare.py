@@ -4,7 +4,8 @@ import logging
 
 import numpy as np
 
-from sweep.core.gram import parallel_rows
+from sweep.core.arrays import Floats
+from sweep.core.gram import Pairs, parallel_rows
 from sweep.core.problem import _listed as listed
 from sweep.datasets.dataset import Dataset
 from sweep.datasets.streams import Stream
@@ -59,7 +60,7 @@ def check_directions(data: Dataset, *, drop: bool) -> Dataset:
             "Remove them."
         )
 
-    same, antipodal = parallel_rows(data.x)
+    same, antipodal = _parallel_pairs(data.x)
     if same and not drop:
         pairs = listed(f"{data.rows[i]} and {data.rows[j]}" for i, j in same)
         raise InputError(
@@ -75,6 +76,18 @@ def check_directions(data: Dataset, *, drop: bool) -> Dataset:
             listed(f"{data.rows[i]} and {data.rows[j]}" for i, j in opposite),
         )
     return _drop(data, np.array(sorted(later), dtype=int), "point the same way as an earlier row")
+
+
+def _parallel_pairs(x: Floats) -> tuple[Pairs, Pairs]:
+    """`parallel_rows`, but each copy pairs with its original alone, or the pairs number m²/2."""
+    units = x / np.linalg.norm(x, axis=1, keepdims=True) + 0.0
+    _, first, group = np.unique(units, axis=0, return_index=True, return_inverse=True)
+    copies = [(i, j) for j, i in enumerate(first[group.ravel()].tolist()) if i != j]
+    distinct = np.sort(first).tolist()
+    same, antipodal = (
+        [(distinct[i], distinct[j]) for i, j in pairs] for pairs in parallel_rows(x[distinct])
+    )
+    return sorted(copies + same), antipodal
 
 
 def _drop(data: Dataset, dropped: np.ndarray, reason: str) -> Dataset:

@@ -49,7 +49,7 @@ def _names(row: pd.Series) -> pd.Series:
 
 def _row_naming(rows: Rows, target: str) -> int:
     """The fullest row that names the target."""
-    data = [number for number, row in rows.items() if _is_data(row)]
+    data = [number for number, row in rows.items() if _is_data(row, rows[max(rows)])]
     candidates = [
         number
         for number, row in rows.items()
@@ -87,13 +87,16 @@ def _row_above_numbers(rows: Rows) -> int | None:
     return max(takewhile(lambda number: not is_number(rows[number]).any(), rows), default=None)
 
 
-def _is_data(row: pd.Series) -> bool:
-    return bool(is_number(row[row != ""]).all()) and not _counts_columns(row)
+def _is_data(row: pd.Series, last: pd.Series) -> bool:
+    """All numbers, or numbers just where the last row has them: the y in 3,5,y may be a label."""
+    numbers = is_number(row)
+    alike = numbers[row != ""].all() or np.array_equal(numbers, is_number(last))
+    return bool(numbers.any() and alike) and not _counts_columns(row)
 
 
 def _counts_columns(row: pd.Series) -> bool:
     """pandas calls the columns of a bare array 0, 1, 2, …"""
-    names = row[row != ""].tolist()
+    names = row[is_number(row)].tolist()
     return len(names) > 1 and names == [str(place) for place in range(len(names))]
 
 

@@ -68,3 +68,10 @@ def test_antipodal_rows_run_and_the_lost_results_are_named(caplog):
     data = load(x=[[1, 0], [0, 1], [-2, 0]], y=[1, 2, 3])
     assert data.problem().antipodal == [(0, 2)]
     assert "rows 1 and 3 point in opposite directions. Corollaries 4.7, 4.8" in caplog.text
+
+
+def test_rows_that_differ_by_rounding_and_masses_of_copies_are_both_found():
+    with pytest.raises(InputError, match="Rows 1 and 3 are equal"):
+        load(x=[[1, 1], [0, 1], [1, 1 + 2e-15]], y=[1, 2, 3])
+    with pytest.raises(InputError, match="and 4,990 more"):
+        load(kind="gaussian", samples=5_000, dim=1)
