@@ -17,9 +17,11 @@ from sweep.core.arrays import Booleans, Floats, Integers
 FIRST_RUNS = 16
 LEAST_GROWTH, MOST_GROWTH = 1.2, 2.0
 #: Standard errors in a cell's favour: when its cost is forecast, and before it is given up.
-OPTIMISM, LAST_HOPE = 0.5, 3.0
+OPTIMISM, LAST_HOPE = 1.0, 3.0
 #: About the evidence, in nats, that a mixture test pays for not knowing the probability.
 MIXTURE_PRICE = 1.0
+#: The smoother's penalty on bends, and the count that keeps a cell with no failure finite.
+STIFFNESS, PSEUDO_COUNT = 10.0, 0.1
 #: A run costs about as much as its width plus this many neurons.
 OVERHEAD = 300
 
@@ -67,16 +69,31 @@ def _forecast(
 ) -> Floats:
     """The further runs until a cell is shown to lie on one `side` of ε; inf if it is given up."""
 
-    def runs_for(evidence: float, favour: float) -> Floats:
-        # The square root of a count has a standard error of about 1/2.
-        share = ((np.sqrt(count) + side * favour / 2).clip(min=0) ** 2 / runs).clip(max=1)
+    def evidence_per_run(share: Floats) -> Floats:
+        share = share.clip(max=1)
         divergence = rel_entr(share, epsilon) + rel_entr(1 - share, 1 - epsilon)
-        with np.errstate(divide="ignore"):
-            return evidence / np.where(side * (share - epsilon) > 0, divergence.clip(min=0), 0)
+        return np.where(side * (share - epsilon) > 0, divergence, 0).clip(min=1e-30)
 
-    likely = runs_for(MIXTURE_PRICE - np.log(error), OPTIMISM).clip(max=4 * cap)
-    hopeful = (runs < cap) & (runs_for(-np.log(error), LAST_HOPE) <= cap)
-    return np.where(hopeful, np.maximum(likely, LEAST_GROWTH * runs) - runs, np.inf)
+    missing = MIXTURE_PRICE - np.log(error) - runs * evidence_per_run(count / runs)
+    log_share, spread = _smoothed(count, runs)
+    likely = missing / evidence_per_run(np.exp(log_share + side * OPTIMISM * spread))
+    # The square root of a count has a standard error of about 1/2.
+    best_case = (np.sqrt(count) + side * LAST_HOPE / 2).clip(min=0) ** 2 / runs
+    hopeful = (runs < cap) & (cap * evidence_per_run(best_case) >= -np.log(error))
+    return np.where(hopeful, likely.clip((LEAST_GROWTH - 1) * runs, 4 * cap), np.inf)
+
+
+def _smoothed(count: Integers, runs: Integers) -> tuple[Floats, Floats]:
+    """Each cell's log failure probability and its standard error, borrowing from the neighbours.
+
+    This is Whittaker's smoother. Without it, a cell with a few unlucky runs is never tried again.
+    """
+    identity = np.eye(runs.shape[-1])
+    bends, precision = np.diff(identity, 2, axis=0), count + PSEUDO_COUNT
+    covariance = np.linalg.inv(precision[..., None] * identity + STIFFNESS * bends.T @ bends)
+    observed = precision * np.log(precision / (runs + 1))
+    smooth = (covariance @ observed[..., None])[..., 0]
+    return smooth, np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1))
 
 
 def _cheapest(

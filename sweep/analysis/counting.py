@@ -22,7 +22,7 @@ BOUNDS = {"lower": "lower confidence bound", "upper": "upper confidence bound"}
 
 def checked_rate(rate: Rate) -> Rate:
     """A positive number, or the one name of Corollary 4.8's Λ."""
-    if isinstance(rate, str) and rate.casefold() in (CAPITAL_LAMBDA, "lambda"):
+    if isinstance(rate, str) and rate.casefold() in (CAPITAL_LAMBDA, "lambda", "λ"):
         return CAPITAL_LAMBDA
     try:
         number = float(rate)

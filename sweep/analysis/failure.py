@@ -23,6 +23,7 @@ from sweep.analysis.counting import (
 from sweep.analysis.inference import Inference
 from sweep.analysis.selection import described, inference_for, loaded, numbers, select, streamed
 from sweep.core.arrays import Floats, Integers
+from sweep.core.plan import MOST_STEPS
 from sweep.core.verdict import StopReason, Verdict
 from sweep.errors import InputError
 
@@ -61,9 +62,14 @@ def failure_by_step(
     """
     inference = inference_for(cube, confidence)
     if steps is None:
-        steps = select(cube, [], along=["step"]).step.values
-    horizon = numbers(steps, "steps", "whole numbers from 0", lambda n: (n >= 0) & (n == n.round()))
-    runs = select(cube, ["verdict", "first_violation", "steps"])
+        steps = select(cube, ["step"], along=[]).step.values
+    horizon = numbers(
+        steps,
+        "steps",
+        f"whole numbers from 0 to {MOST_STEPS:.0e}",
+        lambda n: (n >= 0) & (n == n.round()) & (n <= MOST_STEPS),
+    )
+    runs = select(cube, ["verdict", "first_violation", "steps"]).drop_vars("step", errors="ignore")
     result = streamed(partial(_seen, horizon=horizon.astype(np.int64), inference=inference), runs)
     meanings = {
         **COUNTS,
@@ -72,17 +78,33 @@ def failure_by_step(
         "estimate": "probability of a violation seen by this step",
         **BOUNDS,
     }
+    result = result if np.ndim(steps) else result.isel(step=0)
     return described(result, meanings, rate=1.0, **inference.attrs)
 
 
 def _seen(cube: xr.Dataset, horizon: Integers, inference: Inference) -> xr.Dataset:
     earliest, latest = violation_range(cube)
     prefix = counted(finished(cube.verdict))
-    step = xr.DataArray(horizon, coords={"step": horizon})
-    seen, possible = (((end.where(prefix) <= step).sum("seed")) for end in (latest, earliest))
+    seen, possible = (
+        xr.apply_ufunc(
+            partial(_count_up_to, horizon),
+            end.where(prefix, np.inf),
+            input_core_dims=[["seed"]],
+            output_core_dims=[["step"]],
+        ).assign_coords(step=horizon)
+        for end in (latest, earliest)
+    )
     result = proportion(seen, possible, prefix.sum("seed"), inference)
     estimate = seen / result.runs.where(result.runs > 0)
     return result.assign(failures=seen, undecided=possible - seen, estimate=estimate)
+
+
+def _count_up_to(horizon: Integers, steps: Floats) -> Integers:
+    """(..., horizon): how many of `steps` (..., seed) are no later than each horizon."""
+    counts = np.zeros((*steps.shape[:-1], len(horizon) + 1), dtype=np.int64)
+    cells = np.indices(steps.shape, sparse=True)[:-1]
+    np.add.at(counts, (*cells, np.searchsorted(horizon, steps)), 1)
+    return counts.cumsum(axis=-1)[..., :-1]
 
 
 def violation_range(cube: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray]:
@@ -111,8 +133,10 @@ def smoothed_failure(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.9
         estimate[curve] = _falling(raw.estimate.values[curve], raw.runs.values[curve])
     lower = np.maximum.accumulate(raw.lower.values[..., ::-1], axis=-1)[..., ::-1]
     upper = np.minimum.accumulate(raw.upper.values, axis=-1)
-    smooth = {"estimate": estimate, "lower": np.fmin(lower, estimate)}
-    smooth |= {"upper": np.fmax(upper, estimate), "runs": raw.runs.values}
+    # Runs that contradict the assumption make the ends cross: open the band around the fit.
+    lower = np.minimum.accumulate(np.fmin(lower, estimate), axis=-1)
+    upper = np.maximum.accumulate(np.fmax(upper, estimate)[..., ::-1], axis=-1)[..., ::-1]
+    smooth = {"runs": raw.runs.values, "estimate": estimate, "lower": lower, "upper": upper}
     meanings = {**COUNTS, "estimate": "monotone failure probability (descriptive)", **BOUNDS}
     note = "descriptive: assumes that the failure probability never rises with the width"
     return described(

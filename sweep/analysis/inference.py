@@ -123,7 +123,7 @@ def seeds_to_certify(epsilon: float, confidence: float = 0.95, sequential: bool 
     """The fewest seeds that can show a failure probability below `epsilon`.
 
     >>> seeds_to_certify(0.05), seeds_to_certify(0.05, sequential=True)
-    (72, 90)
+    (72, 89)
     """
     inference = Inference.at(confidence, sequential=sequential)
     return int(min(float(runs_until(inference.shows_below, 0, epsilon)), MOST_RUNS))

@@ -12,6 +12,8 @@ from sweep.core.arrays import Booleans, Floats
 from sweep.errors import InputError
 
 BLOCK_BYTES = 32 * 2**20
+#: The dimensions along which work can be split, those that chunks span least first.
+SEPARATE = ("dataset", "width", "eta", "epsilon", "step", "probe")
 
 
 def select(cube: xr.Dataset, names: Iterable[str], along: Iterable[str] = ("seed",)) -> xr.Dataset:
@@ -55,7 +57,7 @@ def loaded(cube: xr.Dataset) -> xr.Dataset:
 
 def streamed(analysis: Callable[[xr.Dataset], xr.Dataset], cube: xr.Dataset) -> xr.Dataset:
     """Apply an analysis that treats each cell alone, reading one block of cells at a time."""
-    dims = [dim for dim in ("dataset", "width", "eta") if cube.sizes.get(dim, 1) > 1]
+    dims = [dim for dim in SEPARATE if cube.sizes.get(dim, 1) > 1]
     if cube.nbytes <= BLOCK_BYTES or not dims:
         return analysis(loaded(cube))
     dim, middle = dims[0], cube.sizes[dims[0]] // 2

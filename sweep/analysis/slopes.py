@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sweep.core.arrays import Floats, Integers
 
@@ -19,7 +18,7 @@ class Fit:
     members: Floats  #: (point, group): 1 where the point is in the group
 
     @classmethod
-    def within(cls, x: Floats, *fixed: ArrayLike) -> "Fit":
+    def within(cls, x: Floats, *fixed: Floats | Integers) -> "Fit":
         """A fit among the points that agree in each of `fixed`."""
         keys, group = np.unique(np.transpose(fixed), axis=0, return_inverse=True)
         return cls(x, np.eye(len(keys))[group.ravel()])

@@ -1,0 +1,64 @@
+"""Where a failure curve crosses ε, between the grid's widths, and how uncertain that is."""
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.counting import (
+    counted,
+    finished,
+)
+from sweep.analysis.inference import Inference
+from sweep.analysis.threshold import Counts, after_last, bracket
+from sweep.core.arrays import Floats, Integers
+from sweep.core.verdict import Verdict
+
+RESAMPLES = 1000
+#: The most array entries that one block of resamples may take.
+BLOCK = 2**21
+
+
+def crossings(
+    failing: Floats | Integers, runs: Integers, epsilon: Floats, log_widths: Floats
+) -> Floats:
+    """The log width at which each curve last falls through ε; NaN if not inside the grid.
+
+    Grid widths would give slopes in steps, and intervals of no length. So the curve is a power
+    law between neighbours, and half a failure is added so that none is at 0.
+    """
+    excess = np.where(runs > 0, np.log((failing + 0.5) / (runs + 1) / epsilon), np.nan)
+    position = np.arange(len(log_widths))
+    left = after_last(excess > 0)[..., None] - 1
+    beyond = (position > left) & (excess <= 0)
+    right = beyond.argmax(axis=-1, keepdims=True)
+    inside = (left >= 0) & beyond.any(axis=-1, keepdims=True)
+    above, below = (np.take_along_axis(excess, side, axis=-1) for side in (left, right))
+    share = above / np.where(inside, above - below, np.nan)
+    return (log_widths[left] + share * (log_widths[right] - log_widths[left]))[..., 0]
+
+
+def resampled_crossings(verdict: xr.DataArray, epsilon: Floats, log_widths: Floats) -> Floats:
+    """(resample, point): the crossings under a Bayesian bootstrap.
+
+    A seed has one weight in all cells, because datasets share the starts.
+    """
+    prefix = counted(finished(verdict)).values
+    failing = prefix & (verdict.values != Verdict.HOLDS)
+    runs, seeds = prefix.sum(axis=-1), prefix.shape[-1]
+    masks = np.array([failing, prefix], dtype=np.float32).reshape(-1, seeds).T
+    block = np.clip(BLOCK // max(seeds, runs.size * epsilon.size), 1, RESAMPLES)
+    rng, found = np.random.default_rng(0), []
+    for start in range(0, RESAMPLES, block):
+        weights = rng.standard_exponential((min(block, RESAMPLES - start), seeds), dtype=np.float32)
+        failed, total = (weights @ masks).reshape(-1, 2, *runs.shape).swapaxes(0, 1)
+        count = runs * failed / np.where(total > 0, total, 1)
+        found.append(crossings(count[:, :, None], runs[:, None], epsilon, log_widths))
+    return np.concatenate(found).reshape(RESAMPLES, -1)
+
+
+def enclosures(
+    counts: Counts, epsilon: Floats, log_widths: Floats, inference: Inference
+) -> tuple[Floats, Floats]:
+    """Log widths that enclose all the crossings at once."""
+    lower, upper = bracket(counts, epsilon, inference.shared(len(counts.runs) * len(epsilon)))
+    values = np.concatenate([[-np.inf], log_widths, [np.inf]])
+    return values[lower].ravel(), values[upper + 1].ravel()

@@ -1,0 +1,39 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import sweep
+from tests.analysis.cubes import cube_of, fill, full_cube
+
+
+def test_each_analysis_is_a_method():
+    cube = full_cube()
+    xr.testing.assert_identical(cube.sweep.smallest_width(1.05), sweep.smallest_width(cube, 1.05))
+    assert cube.sweep.failed_seeds.__doc__ == sweep.failed_seeds.__doc__
+    with pytest.raises(AttributeError, match="smallest_width"):
+        cube.sweep.least_width()
+
+
+def test_codes_read_as_words():
+    cube = cube_of([[0, 1, 2, 3, 4]]).squeeze()
+    fill(cube, stop_reason=[1, 1, 3, 5, 6], rate_low=[1, 1, 0.6, 0.1, 1], rate_high=np.inf)
+    assert " ".join(cube.sweep.verdicts().values) == "pending holds fails undecided error"
+    assert " ".join(cube.sweep.verdicts(0.5).values) == "pending holds holds undecided error"
+    assert " ".join(cube.sweep.stop_reasons().values) == "pending proved violated step_limit error"
+    assert cube.sel(seed=1).sweep.verdicts().item() == "holds"
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "import sys, sweep; assert 'numpy' not in sys.modules; import xarray",
+        "import xarray, sweep",
+    ],
+)
+def test_the_accessor_is_there_in_either_order_of_import(imports):
+    program = f"{imports}; print(hasattr(xarray.Dataset, 'sweep'))"
+    output = subprocess.check_output([sys.executable, "-W", "error", "-c", program], text=True)
+    assert output == "True\n"

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import xarray as xr
+
+import sweep
+from tests.analysis.cubes import FAILS, HOLDS, cube_of, fill
+
+WIDTHS = 2 ** np.arange(4, 12)
+SAMPLES, DIM = np.array([4, 8, 16, 4]), np.array([2, 2, 2, 8])
+EPSILON = np.array([0.1, 0.4])
+#: Failure is (scale / width)², so the smallest width is scale / √ε.
+SCALE = 10 * SAMPLES * DIM**-0.25
+TRUTH = xr.DataArray([1, -0.25, 0.5], {"quantity": ["samples", "dim", "inverse_epsilon"]})
+
+
+def power_law_cube(repeats, seeds, adaptive=False):
+    risk = (SCALE[:, None] / WIDTHS)[..., None, None] ** 2
+    fails = np.random.default_rng(0).random((4, 8, repeats, seeds)) < risk
+    verdict = np.where(fails, FAILS, HOLDS)
+    cube = cube_of(verdict, width=WIDTHS, epsilon=EPSILON, adaptive=adaptive)
+    theorem = np.log10(SAMPLES[:, None] ** 6 / EPSILON**3)[..., None]
+    eigenvalue = SCALE**-0.5
+    fill(cube, samples=SAMPLES, dim=DIM, lambda_min_g=eigenvalue, lambda_min_h=eigenvalue)
+    return fill(cube, log10_width_min=theorem)
+
+
+def test_exponents_recover_a_power_law_beside_the_papers():
+    result = sweep.scaling_exponents(power_law_cube(1, 5000)).squeeze()
+    np.testing.assert_allclose(result.estimate, [1, -0.25, 2, 0.5], atol=0.06)
+    np.testing.assert_allclose(result.theorem[[0, 1, 3]], [6, 0, 3], atol=1e-9)
+    assert result.paper.values.tolist() == [6, 0, 4, 3]
+    assert result.points.values.tolist() == [6, 4, 8, 8]
+    assert result.interval == "bootstrap"
+
+
+@pytest.mark.parametrize(("adaptive", "coverage", "length"), [(False, 0.9, 0.5), (True, 0.95, 4)])
+def test_intervals_cover_the_exponents(adaptive, coverage, length):
+    result = sweep.scaling_exponents(power_law_cube(50, 300, adaptive))
+    assert ((result.lower <= TRUTH) & (result.upper >= TRUTH)).mean() >= coverage
+    assert (result.upper - result.lower).sel(quantity="samples").median() < length
+
+
+def test_a_quantity_that_does_not_vary_has_no_exponent():
+    result = sweep.scaling_exponents(power_law_cube(1, 300).sel(dataset="data1")).squeeze()
+    assert result.estimate.notnull().values.tolist() == [False, False, False, True]
+    assert result.points.values.tolist() == [0, 0, 0, 2]
+
+
+def test_a_crossing_outside_the_grid_is_no_point():
+    result = sweep.scaling_exponents(power_law_cube(1, 300).sel(width=slice(256))).squeeze()
+    assert result.points.sel(quantity="inverse_eigenvalue") == 7
+
+
+def test_width_slopes_recover_a_power_law():
+    noise = np.random.default_rng(0).lognormal(0, 0.2, (8, 1, 200))
+    distance = noise / np.sqrt(WIDTHS)[:, None, None]
+    distance[-1] = 0
+    cube = fill(cube_of(np.full((8, 200), HOLDS)), distance_g_initial=distance)
+    slope = sweep.width_slopes(cube, "distance_g_initial").squeeze()
+    assert -0.56 < slope.lower < -0.5 < slope.upper < -0.44
+    assert slope.estimate == pytest.approx(-0.5, abs=0.02)

@@ -1,0 +1,151 @@
+"""What holds for every analysis: any selection, lazy or loaded, and checked arguments."""
+
+import inspect
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import sweep
+from sweep.analysis import selection
+from sweep.analysis.accessor import ANALYSES
+from tests.analysis.cubes import full_cube
+from tests.cube.studies import SPHERE, fill, study
+
+CUBE, SEARCHED = full_cube(), full_cube(adaptive=True)
+#: The dimensions that an analysis combines, besides the seeds.
+COMBINES = {
+    "smallest_width": {"width"},
+    "smoothed_failure": {"width"},
+    "width_slopes": {"width"},
+    "largest_eta": {"eta"},
+    "scaling_exponents": {"dataset", "width", "epsilon"},
+}
+LABELS = {"dataset": "data1", "width": 32, "eta": 0.2, "epsilon": 0.1, "seed": 3}
+LABELS |= {"step": 10, "probe": 10, "result": "theorem_4_3"}
+ARRAYS = [name for name in ANALYSES if name != "failed_seeds"]
+
+
+def analysis(name):
+    function = getattr(sweep, name)
+    if "names" in inspect.signature(function).parameters:
+        return partial(function, names=["steps", "drift_g_probe"])
+    return function
+
+
+def assert_same(result, expected):
+    expected = expected.sel({dim: result[dim].values for dim in result.dims})
+    for name in expected.data_vars:
+        np.testing.assert_array_equal(*xr.broadcast(result[name], expected[name]), err_msg=name)
+
+
+@pytest.mark.parametrize("name", ARRAYS)
+def test_a_scalar_selection_gives_that_part_of_the_result(name):
+    whole = analysis(name)(CUBE)
+    kept = {dim: LABELS[dim] for dim in LABELS.keys() - {"seed"} - COMBINES.get(name, set())}
+    expected = whole.sel({dim: label for dim, label in kept.items() if dim in whole.dims})
+    assert_same(analysis(name)(CUBE.sel(kept)), expected)
+    assert all(variable.attrs.keys() == {"long_name"} for variable in whole.values())
+
+
+@pytest.mark.parametrize("name", ARRAYS)
+def test_a_single_run_is_a_cube(name):
+    result = analysis(name)(CUBE.sel(LABELS))
+    listed = analysis(name)(CUBE.sel({dim: [label] for dim, label in LABELS.items()}))
+    for variable in listed.data_vars:
+        np.testing.assert_array_equal(result[variable].squeeze(), listed[variable].squeeze())
+
+
+@pytest.mark.parametrize("name", ARRAYS)
+def test_the_order_of_the_axes_does_not_matter(name):
+    unfinished = CUBE.assign(verdict=CUBE.verdict.where(CUBE.seed != 50, 0))
+    shuffled = unfinished.isel({dim: slice(None, None, -1) for dim in LABELS}).transpose()
+    result, expected = analysis(name)(shuffled), analysis(name)(unfinished)
+    xr.testing.assert_allclose(result.reindex_like(expected), expected, check_dim_order=False)
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_an_empty_selection_gives_no_number_that_it_has_not_earned(name):
+    for dim in ("dataset", "width", "eta", "seed", "epsilon", "step", "probe"):
+        cube = (SEARCHED if dim == "width" else CUBE).isel({dim: []})
+        result = analysis(name)(cube)
+        if dim in ("dataset", "width", "seed") and name == "failed_seeds":
+            assert result.empty
+        elif dim in ("dataset", "width", "seed"):
+            assert not (np.isfinite(result.estimate) & (result.estimate != 0)).any()
+
+
+@pytest.mark.parametrize("name", ARRAYS)
+def test_a_lazy_cube_read_in_blocks_gives_the_same(name, monkeypatch):
+    cube = CUBE.isel(dataset=[0], width=[1, 2])
+    expected = analysis(name)(cube)
+    monkeypatch.setattr(selection, "BLOCK_BYTES", 3000 if "proof" not in name else 30_000)
+    xr.testing.assert_identical(analysis(name)(cube.chunk(seed=40)), expected)
+
+
+@pytest.mark.parametrize("name", ARRAYS)
+def test_a_searched_cube_gets_no_fixed_n_interval(name):
+    fixed, searched = (analysis(name)(cube.isel(eta=0)) for cube in (CUBE, SEARCHED))
+    assert searched.interval == "confidence sequence" != fixed.interval
+    assert not ((searched.lower > fixed.lower) | (searched.upper < fixed.upper)).any()
+
+
+@pytest.mark.parametrize(
+    "derive",
+    [
+        lambda plain, searched: searched.sel(dataset="data0", seed=slice(10), drop=True),
+        lambda plain, searched: searched[["verdict"]],
+        lambda plain, searched: searched.reset_coords(),
+        lambda plain, searched: searched.drop_vars("adaptive"),
+        lambda plain, searched: plain.combine_first(searched),
+        lambda plain, searched: xr.concat(
+            [plain.isel(dataset=[0]), searched.isel(dataset=[1])], "dataset", coords="all"
+        ),
+    ],
+)
+def test_the_mark_of_a_search_survives(derive):
+    assert sweep.failure_probability(derive(CUBE, SEARCHED)).interval == "confidence sequence"
+
+
+BAD = {
+    "rate": [0, -1, np.nan, np.inf, "fast", None, [1, 2]],
+    "confidence": [0, 1, 95, np.nan, "high", None],
+    "quantiles": [0, [0.5, 1], np.nan, "median", None],
+    "steps": [-1, [1.5], "all", 1e30],
+}
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_bad_arguments_are_refused_by_name(name):
+    function = analysis(name)
+    for argument in BAD.keys() & inspect.signature(function).parameters.keys():
+        for value in BAD[argument]:
+            with pytest.raises(sweep.InputError, match=argument):
+                function(CUBE, **{argument: value})
+    for cube in ("study.zarr", CUBE.verdict, pd.DataFrame(), xr.Dataset()):
+        with pytest.raises(sweep.InputError, match="cube"):
+            function(cube)
+
+
+def test_a_seed_selected_twice_is_not_two_runs():
+    with pytest.raises(sweep.InputError, match="each seed once"):
+        sweep.failure_probability(CUBE.sel(seed=[0, 0, 1]))
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return fill(None, study(datasets={"b": SPHERE, "a": SPHERE | {"samples": 6}}))[0]
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_a_store_gives_what_its_loaded_cube_gives(name, stored):
+    cube = stored.sel(dataset=["b", "a"], width=[32, 8], seed=[4, 0, 1])
+    assert str(analysis(name)(cube)) == str(analysis(name)(cube.compute()))
+
+
+def test_the_main_analyses_read_no_curves(stored):
+    verdicts = stored[["verdict", "rate_low", "rate_high", "capital_lambda_rate", "epsilon"]]
+    for function in (sweep.failure_probability, sweep.smallest_width):
+        xr.testing.assert_identical(function(verdicts, "Lambda"), function(stored, "Lambda"))

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+import sweep
+from tests.analysis.cubes import FAILS, HOLDS, UNDECIDED, cube_of, failing
+from tests.analysis.searches import CURVES, true_width
+
+INF = np.inf
+
+
+def answer(verdict, **options):
+    return sweep.smallest_width(cube_of(verdict, **options)).squeeze()
+
+
+@pytest.mark.parametrize(
+    ("failures", "expected"),
+    [
+        ([90, 30, 8, 0], (64, 64, 128)),
+        ([0, 0, 0, 0], (16, 16, 16)),
+        ([0, 0, 50, 0], (128, 128, 128)),
+        ([90, 10, 10, 10], (32, 32, INF)),
+        ([90, 0, 0, 12], (INF, 32, INF)),
+        ([0, 0, 0, 90], (INF, INF, INF)),
+    ],
+)
+def test_every_wider_width_must_do_as_well(failures, expected):
+    found = answer(failing(failures, 100))
+    assert (found.estimate, found.lower, found.upper) == expected
+
+
+def test_the_bracket_is_the_designs_procedure():
+    failures = np.random.default_rng(0).integers(0, [60, 30, 22, 12, 7], (300, 5))
+    result = sweep.smallest_width(cube_of(failing(failures.T[None], 100))).squeeze()
+    widths = [16, 32, 64, 128, 256, INF]
+    for counts, lower, upper in zip(
+        failures, result.lower.values, result.upper.values, strict=True
+    ):
+        passes = binom.cdf(counts, 100, 0.1) <= 0.025
+        exceeds = binom.sf(counts - 1, 100, 0.1) <= 0.025 / 5
+        assert upper == widths[min(i for i in range(6) if passes[i:].all())]
+        assert lower == widths[min(i for i in range(6) if not exceeds[i:].any())]
+
+
+@pytest.mark.parametrize("name", CURVES)
+def test_the_bracket_covers_the_truth(name):
+    curve, widths = CURVES[name], 16 * 2 ** np.arange(8)
+    fails = np.random.default_rng(0).random((1, 8, 1000, 150)) < curve[:, None, None]
+    cube = cube_of(np.where(fails, FAILS, HOLDS))
+    result, truth = sweep.smallest_width(cube), true_width(curve, widths, 0.1)
+    assert ((result.lower <= truth) & (truth <= result.upper)).mean() >= 0.95
+    assert ((result.lower <= result.estimate) & (result.estimate <= result.upper)).all()
+
+
+def test_a_width_with_no_runs_cannot_be_certified():
+    verdict = failing([90, 0, 0, 0, 0], 100)
+    verdict[[1, 3]] = 0
+    found = answer(verdict)
+    assert (found.estimate, found.lower, found.upper) == (64, 32, 256)
+    assert answer(0 * verdict).estimate == INF
+
+
+@pytest.mark.parametrize("adaptive", [False, True])
+@pytest.mark.parametrize("failures", [0, 1])
+def test_the_seeds_asked_for_suffice(adaptive, failures):
+    found = answer(failing([20, failures], 20), adaptive=adaptive)
+    seeds = int(found.seeds_needed)
+    assert found.advice == f"needs about {seeds} seeds at width 32"
+    enough = answer(failing([seeds, seeds * failures // 20], seeds), adaptive=adaptive)
+    assert (enough.upper, enough.advice) == (32, "") and np.isnan(enough.seeds_needed)
+
+
+@pytest.mark.parametrize(
+    ("widest", "advice"),
+    [
+        ([FAILS] * 50, "wider than 32"),
+        ([FAILS] * 5 + [HOLDS] * 45, "wider than 32"),
+        ([UNDECIDED] * 50, "raise max_steps"),
+        ([0] * 50, "36 seeds"),
+    ],
+)
+def test_advice_names_what_is_missing(widest, advice):
+    assert advice in answer([[FAILS] * 50, widest]).advice.item()
+
+
+def test_a_new_epsilon_needs_no_runs():
+    cube = cube_of(failing([90, 30, 0], 100))[["verdict"]].assign_coords(epsilon=[0.5, 0.1])
+    assert sweep.smallest_width(cube).upper.values.ravel().tolist() == [32, 64]
+
+
+def test_largest_eta_mirrors_the_smallest_width():
+    failures = [[0, 8, 30, 90], [50, 0, 0, 0], [0, 0, 0, 0], [0, 0, 15, 0]]
+    result = sweep.largest_eta(cube_of(failing([failures], 100))).squeeze()
+    assert result.estimate.values.tolist() == [0.2, 0, 0.4, 0.2]
+    assert result.lower.values.tolist() == [0.1, 0, 0.4, 0.2]
+    assert result.upper.values.tolist() == [0.2, 0, 0.4, 0.4]
