@@ -16,6 +16,8 @@ PARTIAL = ".partial"
 class Folder(ABC):
     """Files by key, such as `loss/c.0.0.0.0.0`. Its `str` is what messages call it."""
 
+    faults: tuple[type[Exception], ...] = (OSError,)
+
     @abstractmethod
     def read(self, keys: Iterable[str]) -> list[bytes | None]:
         """Each file's bytes, or None where there is no file."""
@@ -46,11 +48,11 @@ class Folder(ABC):
         )
 
     @contextmanager
-    def explaining(self, action: str, *faults: type[Exception]) -> Iterator[None]:
+    def explaining(self, action: str) -> Iterator[None]:
         """Turn the storage's failures into one line."""
         try:
             yield
-        except (OSError, *faults) as error:
+        except self.faults as error:
             cause = str(getattr(error, "strerror", None) or error).rstrip(".")
             raise SweepError(
                 f"Cannot {action} {self}: {cause}. What it holds is safe; fix that and try again."

@@ -6,6 +6,7 @@ them, and only then are the old chunks deleted.
 
 import json
 import logging
+import math
 import platform
 import re
 from collections.abc import Mapping
@@ -27,6 +28,8 @@ from sweep.errors import SweepError
 
 logger = logging.getLogger("sweep")
 
+#: Moving so many runs takes long enough to deserve a word.
+MANY_RUNS = 200_000
 LIBRARIES = ("gd-sweep", "numpy", "scipy", "numba", "dask", "distributed", "xarray", "zarr")
 OUR_FILE = re.compile(rf"({'|'.join(VARIABLES)})/((c\.)?[0-9.]+|.*\{PARTIAL})")
 
@@ -130,7 +133,11 @@ def _move(folder: Folder, old: Layout, new: Layout, group: tuple[Variable, ...])
         if (before := old.arrays.get(array.variable.name)) is None
         or before.generation != array.generation
     ]
-    for block in arrays[-1].all_chunks() if moved else ():
+    if not moved:
+        return
+    if math.prod(old.arrays[group[-1].name].shape) >= MANY_RUNS and group is RUNS:
+        logger.info("Rearranging %s for the new grid. This copies its results once.", folder)
+    for block in arrays[-1].all_chunks():
         if translate(folder, old, new, group[-1].name, block).any():
             folder.write(
                 {

@@ -102,7 +102,7 @@ def parse_layout(root: bytes, folder: Folder) -> Layout | None:
         }
         as_written = all(
             array.shape == study.shape(array.variable.dims)
-            and metadata[name]["codecs"][-1]["name"] == "crc32c"
+            and metadata[name]["chunk_key_encoding"] == array.metadata["chunk_key_encoding"]
             for name, array in arrays.items()
         )
         if as_written:
@@ -110,8 +110,8 @@ def parse_layout(root: bytes, folder: Folder) -> Layout | None:
     except (ValueError, KeyError, TypeError):
         pass
     raise InputError(
-        f"{folder} was saved or changed by another program, so sweep cannot vouch for it. "
-        "Open it with xarray.open_zarr, or name the original store."
+        f"{folder} was saved or changed by another program, or by a later release. "
+        "Name the original store, upgrade gd-sweep, or open it with xarray.open_zarr."
     )
 
 

@@ -1,6 +1,7 @@
 """Joining stores of one study."""
 
 import itertools
+import os
 from collections.abc import Iterable
 from functools import reduce
 
@@ -34,7 +35,8 @@ def merge(stores: Iterable[Store], out: Store) -> xr.Dataset:
     are not of one study, nothing is written.
     """
     target = folder_at(out)
-    folders = [folder_at(store) for store in ([stores] if isinstance(stores, str) else stores)]
+    names = [stores] if isinstance(stores, str | os.PathLike) else stores
+    folders = [folder_at(name) for name in names]
     if not folders:
         raise InputError("Name one or more stores to merge.")
     own = [target] if read_layout(target) else []

@@ -67,7 +67,8 @@ class Survey:
         seal = old.arrays["events_known"]
         for block, found in self._sound_blocks(old, EVENTS):
             known[seal.region(block)] = seal.trim(block, seal.decode(found[seal]))
-        return known.all(axis=-1) & (len(self.study.epsilon) == len(old.study.epsilon))
+        no_new_epsilon = len(self.study.epsilon) == len(old.study.epsilon)
+        return np.logical_and(known.all(axis=-1), no_new_epsilon)
 
     def _sound_blocks(
         self, old: Layout, group: tuple[Variable, ...]

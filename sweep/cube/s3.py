@@ -6,8 +6,9 @@ import threading
 import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +27,13 @@ LEASE_SECONDS = 30.0
 class S3Folder(Folder):
     """The endpoint and the credentials come from the usual AWS and fsspec settings."""
 
+    faults = (OSError, BotoCoreError)
+
     def __init__(self, url: str) -> None:
         self.path = url.removeprefix("s3://").strip("/")
         if not self.path:
             raise InputError(f"{url} names no bucket. Write s3://bucket/study.zarr.")
-        self.files = S3FileSystem(use_listings_cache=False, skip_instance_cache=True)
+        self.files = _client(*(item for item in os.environ.items() if item[0].startswith("AWS_")))
         self._lease: Lease | None = None
 
     def __str__(self) -> str:
@@ -38,9 +41,6 @@ class S3Folder(Folder):
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return S3Folder, (str(self),)
-
-    def explaining(self, action: str, *faults: type[Exception]) -> AbstractContextManager[None]:
-        return super().explaining(action, BotoCoreError, *faults)
 
     def read(self, keys: Iterable[str]) -> list[bytes | None]:
         paths = [f"{self.path}/{key}" for key in keys]
@@ -154,6 +154,12 @@ class Lease:
     def _call(self, method: str, **options: object) -> Any:
         bucket, _, key = f"{self._folder.path}/{LOCK}".partition("/")
         return self._folder.files.call_s3(method, Bucket=bucket, Key=key, **options)
+
+
+@cache
+def _client(*settings: tuple[str, str]) -> S3FileSystem:
+    """One client for as long as the settings last: it is slow to make, and to dispose of."""
+    return S3FileSystem(use_listings_cache=False, skip_instance_cache=True)
 
 
 def _machine() -> str:

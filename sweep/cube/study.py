@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from sweep.core.arrays import Floats, Integers
 from sweep.core.plan import Plan
 from sweep.core.setting import Setting
-from sweep.cube.variables import CELL, RESULTS, TEXT
+from sweep.cube.variables import CELL, RESULTS, START, TEXT
 from sweep.errors import InputError
 
 MAX_CELLS = 10**8
@@ -48,7 +48,7 @@ class Study:
     adaptive: bool
 
     def __post_init__(self) -> None:
-        if (cells := math.prod(self.shape(CELL))) > MAX_CELLS:
+        if (cells := max(math.prod(self.shape(dims)) for dims in (CELL, START))) > MAX_CELLS:
             raise InputError(
                 f"The store would have {cells:,} cells, past the limit of {MAX_CELLS:,}. "
                 "Shrink the grid, or give part of it a store of its own."

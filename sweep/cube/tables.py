@@ -15,7 +15,8 @@ def compute_tables(study: Study, problem_of: Callable[[str], Problem]) -> dict[s
     for place, name in enumerate(study.datasets):
         row = _row(study, name, problem_of(name))
         for variable, table in tables.items():
-            table[(place, *map(slice, np.shape(row[variable])))] = row[variable]
+            corner = tuple(slice(length) for length in np.shape(row[variable]))
+            table[place : place + 1][:, *corner] = row[variable]
     return tables
 
 

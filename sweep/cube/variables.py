@@ -15,6 +15,7 @@ DATASET = ("dataset",)
 BOUND = ("dataset", "epsilon", "result")
 
 TEXT = "object"
+FILLS: dict[str, float | str] = {TEXT: "", "bool": False, "int8": 0, "int64": -1}
 RESULTS = ("theorem_4_3", "corollary_4_4", "corollary_4_6", "corollary_4_8")
 
 
@@ -30,7 +31,7 @@ class Variable:
 
     @property
     def fill(self) -> float | str:
-        return {TEXT: "", "bool": False, "int8": 0, "int64": -1}.get(self.dtype, math.nan)
+        return FILLS.get(self.dtype, math.nan)
 
     @property
     def attrs(self) -> dict[str, Any]:

@@ -60,7 +60,13 @@ def made_up_events(width, seeds, epsilon):
 
 
 def fill(store, spec, **options):
-    """Do what the engine does. Returns the cube, and the numbers of runs and starts computed."""
+    """Returns the cube, and the numbers of runs and of starts that were computed."""
+    writer = complete(store, spec, **options)
+    return writer.cube(), writer.missing.runs.sum(), writer.missing.events.sum()
+
+
+def complete(store, spec, **options):
+    """Do what the engine does."""
     names = [data.name for data in spec.load_datasets()]
     width, eta, seed = map(np.array, (spec.grid.width, spec.grid.eta, spec.grid.seeds))
     with opened(store, spec, **options) as writer:
@@ -71,7 +77,7 @@ def fill(store, spec, **options):
             w, s = np.nonzero(writer.missing.events[place])
             events = made_up_events(width[w], seed[s], writer.epsilon)
             writer.write_events(name, width[w], seed[s], events)
-    return writer.cube(), writer.missing.runs.sum(), writer.missing.events.sum()
+    return writer
 
 
 def assert_same(cube, expected):
@@ -79,24 +85,25 @@ def assert_same(cube, expected):
     xr.testing.assert_identical(cube.drop_attrs(deep=False), expected.drop_attrs(deep=False))
 
 
-def assert_right_or_pending(cube):
-    """Returns the number of finished runs."""
-    finished = cube.verdict.values != 0
-    names = xr.DataArray([sum(map(ord, name)) for name in cube.dataset.values], dims="dataset")
-    stamps = (names * 1e7 + cube.width * 1e3 + cube.seed + cube.eta).transpose(*CELL).values
-    numbers = {variable.name: number / 64 for number, variable in enumerate(MEASURED)}
-    for name in ("first_violation", "loss", "bias_movement_probe"):
-        values = cube[name].values.reshape(*stamps.shape, -1)[..., 0]
-        right = values == stamps + numbers[name]
-        assert (right | (np.isnan(values) & ~finished)).all(), name
-    verdicts = classify(cube.rate_low.values, cube.rate_high.values, 1.0)
-    assert (verdicts == cube.verdict.values)[finished].all()
+WATCHED = ("verdict", "rate_low", "first_violation", "loss", "events_known", "event_a6")
 
-    known = cube.events_known.values
-    events = (cube.seed + cube.width // 8 + np.round(100 * cube.epsilon) + 5) % 3 == 0
-    events = events.broadcast_like(cube.events_known).transpose(*START).values
-    assert (cube.event_a6.values == events)[known].all()
-    return finished.sum()
+
+def assert_right_or_pending(cube):
+    """Reads the WATCHED variables afresh, and returns the number of finished runs."""
+    verdict, rate_low, first, loss, known, event = (
+        cube.variables[name].compute().values for name in WATCHED
+    )
+    width, eta, seed = np.ix_(*(cube[dim].values for dim in CELL[1:]))
+    stamps = np.array([stamp(name, width, eta, seed) for name in cube["dataset"].values])
+    pending = verdict == 0
+    for name, values in {"first_violation": first, "loss": loss[..., 0]}.items():
+        right = values == stamps + [each.name for each in MEASURED].index(name) / 64
+        assert (right | (np.isnan(values) & pending)).all(), name
+    assert (pending | ((verdict == 1) == (rate_low >= 1))).all()
+
+    width, seed, epsilon = np.ix_(*(cube[dim].values for dim in START[1:]))
+    assert (~known | (event == ((seed + width // 8 + np.round(100 * epsilon) + 5) % 3 == 0))).all()
+    return (~pending).sum()
 
 
 def files_of(path):

@@ -17,19 +17,24 @@ from sweep.cube.variables import Variable
 class Results:
     """Values for some cells. A variable that is left out is stored as not measured."""
 
+    group: tuple[Variable, ...]
     cells: Integers  #: (4, n) positions on the store's axes
     values: Mapping[str, np.ndarray]  #: (n, ...) for each variable
 
+    @property
+    def size(self) -> int:
+        """The bytes that it takes up, with what Python spends on each array."""
+        return sum(array.nbytes + 160 for array in (self.cells, *self.values.values()))
 
-def write_results(
-    folder: Folder, layout: Layout, group: tuple[Variable, ...], batches: Sequence[Results]
-) -> None:
-    arrays = layout.group(group)
+
+def write_results(folder: Folder, layout: Layout, batches: Sequence[Results]) -> None:
+    """Write batches of one group. Of two values for a cell, the later is kept."""
+    arrays = layout.group(batches[0].group)
     seal = arrays[-1]
     cells = np.concatenate([batch.cells for batch in batches], axis=1)
     blocks, places = np.divmod(cells, np.array(seal.chunks)[:, None])
     columns = [_column(array, batches) for array in arrays]
-    for rows in split_by(np.ravel_multi_index(blocks, seal.grid)):
+    for rows in split_by(np.asarray(np.ravel_multi_index(blocks, seal.grid))):
         block = tuple(blocks[:, rows[0]].tolist())
         values = [column[rows] for column in columns]
         _write_block(folder, layout, arrays, block, tuple(places[:, rows]), values)

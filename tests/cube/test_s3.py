@@ -1,0 +1,118 @@
+"""The same guarantees on S3, against a server on loopback."""
+
+import logging
+import os
+import pickle
+import time
+import uuid
+
+import pytest
+import xarray as xr
+from moto.server import ThreadedMotoServer
+
+from sweep.cube import open_cube, s3
+from sweep.cube.folders import LOCK
+from sweep.errors import InputError, SweepError
+from tests.cube.studies import assert_right_or_pending, complete, fill, study
+from tests.cube.test_writer import assert_one_writer_until_killed
+
+
+@pytest.fixture(scope="module")
+def bucket():
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+            patch.delenv(name)
+        settings = {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+            "AWS_ACCESS_KEY_ID": "dummy",
+            "AWS_SECRET_ACCESS_KEY": "dummy",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "no_proxy": "127.0.0.1",
+        }
+        for name, value in settings.items():
+            patch.setenv(name, value)
+        s3.S3Folder("s3://results").files.mkdir("results")
+        yield "s3://results"
+    server.stop()
+
+
+@pytest.fixture
+def store(bucket):
+    return f"{bucket}/{uuid.uuid4().hex}.zarr"
+
+
+@pytest.fixture
+def elsewhere(store, monkeypatch):
+    """A writer on another machine, which has taken the lease and does not renew it."""
+    folder = s3.S3Folder(store)
+    with monkeypatch.context() as patch:
+        patch.setattr(s3, "_machine", lambda: "another")
+        folder._lease = s3.Lease(folder)
+        folder._lease.take()
+    return folder
+
+
+def test_a_store_resumes_is_mended_and_grows(store):
+    before, *_ = fill(store, study())
+    s3.S3Folder(store).delete(["event_a2/c.0.0.0.0"])
+    with pytest.raises(SweepError, match="damaged or missing"):
+        before.event_a2.load()
+    cube, *computed = fill(store, study(width=[8, 16, 32]))
+    assert computed == [10, 15]
+    assert assert_right_or_pending(pickle.loads(pickle.dumps(cube))) == 30
+    assert assert_right_or_pending(before) == 20
+    endpoint = os.environ["AWS_ENDPOINT_URL"]
+    plain = xr.open_zarr(store, chunks=None, storage_options={"endpoint_url": endpoint})
+    assert assert_right_or_pending(plain) == 30
+    assert s3.S3Folder(store).read([LOCK, "loss/c.0.0.0.0.0"]) == [None, None]
+
+
+def test_a_live_writer_blocks_and_a_dead_one_does_not(store):
+    assert_one_writer_until_killed(store)
+
+
+def test_a_fresh_lease_of_another_machine_is_respected(store, elsewhere):
+    with pytest.raises(InputError, match="Another sweep is writing"):
+        complete(store, study())
+    assert elsewhere.names() == [LOCK]
+
+
+def test_a_silent_writer_is_waited_out_and_cannot_write_afterwards(store, elsewhere, monkeypatch):
+    monkeypatch.setattr(s3, "BEAT_SECONDS", 0.1)
+    monkeypatch.setattr(s3, "LEASE_SECONDS", 1.5)
+    time.sleep(1.1)
+    with s3.S3Folder(store).lock(), pytest.raises(SweepError, match="took over"):
+        elsewhere.write({"verdict/c.0.0.0.0": b"late"})
+    with pytest.raises(SweepError, match="took over"):
+        elsewhere.delete(["zarr.json"])
+    assert elsewhere.names() == []
+
+
+def test_a_writer_renews_its_lease_by_itself(store, monkeypatch):
+    monkeypatch.setattr(s3, "BEAT_SECONDS", 0.01)
+    folder = s3.S3Folder(store)
+    with folder.lock():
+        first = folder.read([LOCK])
+        assert any(folder.read([LOCK]) != first for _ in range(2000))
+
+
+@pytest.mark.parametrize("suffix", ["", "/notes.txt", "/loss/0"])
+def test_a_prefix_that_holds_something_else_is_refused(store, suffix):
+    files = s3.S3Folder(store).files
+    files.pipe(store + suffix, b"notes")
+    with pytest.raises(InputError, match="something other than a sweep store"):
+        complete(store, study())
+    assert len(files.find(store)) == 1
+
+
+def test_a_bucket_that_does_not_exist_is_named(bucket):
+    with pytest.raises(SweepError, match="s3://absent/study: The specified bucket does not exist"):
+        complete("s3://absent/study", study())
+    with pytest.raises(InputError, match="no store at"):
+        open_cube(f"{bucket}/nothing")
