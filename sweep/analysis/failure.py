@@ -158,7 +158,8 @@ def failed_seeds(cube: xr.Dataset, rate: Rate = 1.0) -> pd.DataFrame:
     verdict = verdicts_at(cube, rate)
     if missing := [label for label in CELL if label not in cube.coords]:
         raise InputError(f"The selection has no {missing[0]}: select without drop=True.")
-    details = ["stop_reason", "steps", "first_violation", "rate_high"]
+    steps = ["steps", "first_violation"]
+    details = ["stop_reason", *steps, "rate_high"]
     runs = loaded(select(cube, details))
     verdict = verdict.transpose(*CELL, ..., missing_dims="ignore")
     rows = np.nonzero(verdict.values == Verdict.FAILS)
@@ -167,4 +168,5 @@ def failed_seeds(cube: xr.Dataset, rate: Rate = 1.0) -> pd.DataFrame:
         for name in (*CELL, "seed", *details)
     }
     columns["stop_reason"] = as_words(columns["stop_reason"], StopReason)
-    return pd.DataFrame(columns).astype({"steps": "Int64", "first_violation": "Int64"})
+    whole = {name: pd.Series(columns[name]).round().astype("Int64") for name in steps}
+    return pd.DataFrame(columns | whole)
