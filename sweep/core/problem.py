@@ -24,6 +24,7 @@ class Problem:
     y: Floats
     setting: Setting
     inputs: Floats  #: X̃: x with a column of ones where the network has biases
+    inner_products: Floats  #: XXᵀ
     products: Floats  #: K = X̃X̃ᵀ
     limit_g: Floats
     limit_h: Floats
@@ -70,7 +71,7 @@ def make_problem(
 
     same, antipodal = parallel_rows(x)
     if same:
-        listed = _listed(f"{numbers[i]} and {numbers[j]}" for i, j in same)
+        listed = listed(f"{numbers[i]} and {numbers[j]}" for i, j in same)
         raise InputError(
             f"Rows {listed} point in the same direction, so λ + μ = 0 and the envelope is flat. "
             "Keep one row of each pair."
@@ -82,19 +83,20 @@ def make_problem(
     if decay == 0:
         null = np.abs(np.linalg.eigh(limit_h).eigenvectors[:, 0])
         raise InputError(
-            f"Rows {_listed(numbers[null > 0.1 * null.max()])} are so nearly dependent that the "
+            f"Rows {listed(numbers[null > 0.1 * null.max()])} are so nearly dependent that the "
             "theorem's rate is zero to rounding and the envelope is flat. Remove one of them."
         )
 
     inputs = np.column_stack([x, np.ones(len(x))]) if setting.biases else x
     spectrum = np.linalg.eigvalsh(limit_h + setting.biases * (limit_g + 1))
-    norms = np.linalg.norm(x, axis=1)
+    norms, inner_products = np.linalg.norm(x, axis=1), x @ x.T
     return Problem(
         x=x,
         y=y,
         setting=setting,
         inputs=inputs,
-        products=inputs @ inputs.T,
+        inner_products=inner_products,
+        products=inner_products + setting.biases,
         limit_g=limit_g,
         limit_h=limit_h,
         lambda_min_g=lambda_min_g,
@@ -137,10 +139,10 @@ def _check_values(x: Floats, y: Floats, numbers: np.ndarray) -> None:
     }
     for fault, found in faults.items():
         if found.any():
-            raise InputError(f"These rows {fault}: {_listed(numbers[found])}.")
+            raise InputError(f"These rows {fault}: {listed(numbers[found])}.")
 
 
-def _listed(items: Iterable[object], most: int = 8) -> str:
+def listed(items: Iterable[object], most: int = 8) -> str:
     words = [str(item) for item in items]
     rest = f" and {len(words) - most:,} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sweep.core.arrays import Booleans, Floats
 from sweep.core.problem import LARGEST_VALUE
-from sweep.core.problem import _listed as listed
+from sweep.core.problem import listed
 from sweep.errors import InputError
 
 Mark = Literal[".", ","]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sweep.core.arrays import Floats
-from sweep.core.problem import _listed as listed
+from sweep.core.problem import listed
 from sweep.datasets.cells import Mark, text_of, to_numbers, two_classes
 from sweep.datasets.dataset import Dataset
 from sweep.errors import InputError

@@ -6,7 +6,7 @@ import numpy as np
 
 from sweep.core.arrays import Floats
 from sweep.core.gram import Pairs, parallel_rows
-from sweep.core.problem import _listed as listed
+from sweep.core.problem import listed
 from sweep.datasets.dataset import Dataset
 from sweep.datasets.streams import Stream
 from sweep.errors import InputError

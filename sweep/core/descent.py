@@ -1,0 +1,68 @@
+"""One run of a sweep: its verdict, its loss curve and its Gram diagnostics."""
+
+from bisect import bisect_right
+
+import numpy as np
+
+from sweep.core.arrays import Floats
+from sweep.core.course import Course
+from sweep.core.decision import decide
+from sweep.core.diagnostics import Probe, distances, kernel_losses, take_probe
+from sweep.core.kinks import sliding_pairs
+from sweep.core.outcome import Outcome
+from sweep.core.plan import Plan
+from sweep.core.problem import Problem
+from sweep.core.start import Start
+
+
+def descend(problem: Problem, start: Start, eta: float, plan: Plan) -> Outcome:
+    """Train from `start` until the plan is met."""
+    course = Course(problem, start, eta)
+    network, ledger = course.network, course.ledger
+    loss_steps = plan.loss_steps.tolist()
+    curve = np.full(len(loss_steps), np.nan)
+    curve[0] = ledger.initial
+    probes: dict[int, Probe] = {}
+
+    def keep_losses(steps: int, losses: Floats) -> None:
+        kept = slice(bisect_right(loss_steps, steps), bisect_right(loss_steps, steps + len(losses)))
+        curve[kept] = losses[plan.loss_steps[kept] - (steps + 1)]
+
+    def probe() -> Probe:
+        if ledger.steps not in probes:
+            probes[ledger.steps] = take_probe(problem, start, network)
+        return probes[ledger.steps]
+
+    course.listeners.append(keep_losses)
+    with np.errstate(all="ignore"):  # a diverging run overflows, and is reported as such
+        decision = decide(course, plan, probe)
+        series = np.full((len(plan.probe_steps), len(Probe._fields)), np.nan)
+        series[: len(probes)] = list(probes.values())
+        first, final = probes[0], probe()
+        predicted = kernel_losses(problem, start, eta, plan.loss_steps)
+    distance_initial = distances(problem, start.gram_g)
+    distance_final = distances(problem, network.gram)
+
+    return Outcome(
+        verdict=decision.verdict,
+        stop_reason=decision.stop_reason,
+        steps=ledger.steps,
+        first_violation=ledger.first_violation,
+        rate_low=decision.rate_low,
+        rate_high=decision.rate_high,
+        rate_proved=decision.rate_proved,
+        tail_rate=decision.tail_rate,
+        loss_initial=ledger.initial,
+        loss_final=ledger.loss,
+        lambda_min_g_initial=first.lambda_min_g,
+        lambda_min_h_initial=first.lambda_min_h,
+        distance_g_initial=distance_initial[0],
+        distance_h_initial=distance_initial[1],
+        distance_g_final=distance_final[0],
+        distance_h_final=distance_final[1],
+        sliding_pairs=np.count_nonzero(sliding_pairs(network)),
+        loss=curve,
+        loss_kernel=predicted,
+        **{f"{name}_final": value for name, value in zip(Probe._fields, final, strict=True)},
+        **{f"{name}_probe": values for name, values in zip(Probe._fields, series.T, strict=True)},
+    )

@@ -1,0 +1,152 @@
+"""A network in training, and the dense step of equations 8–10.
+
+With s = 1[Z ≥ 0] and the push u = −(2η/m)·r, a step is Z[k] += aₖ·K(sₖ ∘ u). The residual r
+and Z advance by increments and are never recomputed from the weights. So rounding sets no
+floor under the loss, which would fake a violation when the envelope came down to it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sweep.core.arrays import Floats
+from sweep.core.jit import compiled
+from sweep.core.problem import Problem
+from sweep.core.start import Start
+
+
+class Network(NamedTuple):
+    """The state of one descent; the compiled loops update its arrays in place.
+
+    Where dim is large, a neuron's movement is cheaper to keep as a combination of the m
+    inputs than as a vector. `moved` then has m columns, and `by_sample` is set.
+    """
+
+    step_size: float  #: h = 2η/m
+    bias: float  #: 1 where the biases train, else 0
+    by_sample: bool
+    inputs: Floats  #: X̃, (m, dim + 1)
+    readout: Floats  #: takes `moved` to Z's movement: X̃ᵀ, or K if `by_sample`
+    products: Floats  #: K, (m, m)
+    output: Floats  #: a, (width,)
+    preactivations: Floats  #: Z, (width, m)
+    residual: Floats  #: r, (m,)
+    gram: Floats  #: 𝒢, (m, m)
+    moved: Floats  #: the hidden weights and biases less their start
+    pushed: Floats  #: Σu over all steps, (m,); its sum is the output bias
+    last_moved: Floats  #: the latest change of `moved`
+    last_shift: Floats  #: the latest change of Z
+    last_push: Floats  #: the Σu that caused them
+
+
+def build_network(problem: Problem, start: Start, eta: float) -> Network:
+    samples, columns = problem.inputs.shape
+    by_sample = 2 * columns >= samples
+    readout = problem.products if by_sample else np.ascontiguousarray(problem.inputs.T)
+    moved = np.zeros((len(start.output), len(readout)))
+    return Network(
+        step_size=2 * eta / samples,
+        bias=float(problem.setting.biases),
+        by_sample=by_sample,
+        inputs=problem.inputs,
+        readout=readout,
+        products=problem.products,
+        output=start.output,
+        preactivations=start.preactivations.copy(),
+        residual=start.residual.copy(),
+        gram=start.gram_g.copy(),
+        moved=moved,
+        pushed=np.zeros(samples),
+        last_moved=np.empty_like(moved),
+        last_shift=np.empty_like(start.preactivations),
+        last_push=np.zeros(samples),
+    )
+
+
+def weight_movement(network: Network) -> Floats:
+    """Each neuron's weights, then its bias if it has one, less their start."""
+    return network.moved @ network.inputs if network.by_sample else network.moved
+
+
+@compiled
+def relu_change(value: float, change: float) -> float:
+    """relu(value + change) − relu(value), exact even where `change` is lost in the sum."""
+    below = value if value < 0 else 0.0
+    above = 0.0 if value < 0 else value
+    return change + below if change + below > -above else -above
+
+
+@compiled
+def dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total
+
+
+@compiled
+def spread_push(network: Network, push: Floats) -> Floats:
+    """aₖ·sₖ ∘ push for each neuron k, (width, m), in the buffer that `propose` reads."""
+    preactivations, output = network.preactivations, network.output
+    shares = network.last_moved if network.by_sample else network.last_shift
+    for neuron in range(len(output)):
+        weight = output[neuron]
+        for sample in range(len(push)):
+            share = weight * push[sample]
+            shares[neuron, sample] = share if preactivations[neuron, sample] >= 0 else 0.0
+    return shares
+
+
+@compiled
+def propose(network: Network) -> None:
+    """Turn the spread push into `last_moved` and `last_shift`."""
+    if not network.by_sample:
+        np.dot(network.last_shift, network.inputs, network.last_moved)
+    np.dot(network.last_moved, network.readout, network.last_shift)
+
+
+@compiled
+def accumulate(total: Floats, change: Floats) -> None:
+    for index in range(len(total)):
+        total[index] += change[index]
+
+
+@compiled
+def accept(network: Network) -> None:
+    """Apply the proposed movement to the weights and to Z."""
+    accumulate(network.preactivations.reshape(-1), network.last_shift.reshape(-1))
+    accumulate(network.moved.reshape(-1), network.last_moved.reshape(-1))
+    accumulate(network.pushed, network.last_push)
+
+
+@compiled
+def dense_step(network: Network) -> None:
+    """One step on every neuron. It leaves `gram` stale: see `refresh_gram`."""
+    residual, push, output = network.residual, network.last_push, network.output
+    preactivations, shift = network.preactivations, network.last_shift
+    bias_change = 0.0
+    for sample in range(len(push)):
+        push[sample] = -network.step_size * residual[sample]
+        bias_change += network.bias * push[sample]
+    spread_push(network, push)
+    propose(network)
+    for sample in range(len(push)):
+        residual[sample] += bias_change
+    for neuron in range(len(output)):
+        weight = output[neuron]
+        for sample in range(len(push)):
+            change = relu_change(preactivations[neuron, sample], shift[neuron, sample])
+            residual[sample] += weight * change
+    accept(network)
+
+
+@compiled
+def refresh_gram(network: Network) -> None:
+    """Recompute 𝒢 (equation 11) from the activations."""
+    preactivations, output = network.preactivations, network.output
+    weighted = np.empty(preactivations.shape)
+    for neuron in range(len(output)):
+        weight = output[neuron]
+        for sample in range(preactivations.shape[1]):
+            weighted[neuron, sample] = weight if preactivations[neuron, sample] >= 0 else 0.0
+    np.dot(weighted.T, weighted, network.gram)
