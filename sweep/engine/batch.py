@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import textwrap
 import time
 from dataclasses import dataclass, fields
 from functools import cache, lru_cache, partial
@@ -74,7 +75,7 @@ def compute(problem: Problem, batch: Batch) -> Results:
                     outcomes.append(_fields(descend(problem, start, eta, batch.plan)))
                 events += held
             except Exception as error:
-                errors[place] = f"{type(error).__name__}: {error}"
+                errors[place] = textwrap.shorten(f"{type(error).__name__}: {error}", 500)
             clock.append(time.perf_counter())
             if clock[-1] - clock[0] > batch.seconds:
                 break

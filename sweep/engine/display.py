@@ -81,7 +81,9 @@ def _summary(progress: Progress) -> str:
         parts.append(f"{progress.errors:,} in error")
     workers = f"{progress.workers:,} worker{'s' * (progress.workers > 1)}"
     parts.append(workers if progress.workers else "waiting for workers")
-    if progress.seconds_left is not None:
+    if progress.workers and not progress.done:
+        parts.append("starting (the first use compiles)")
+    elif progress.seconds_left is not None:
         parts.append(f"{timedelta(seconds=math.ceil(progress.seconds_left))} left")
     return ", ".join(parts)
 
