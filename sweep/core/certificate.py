@@ -20,7 +20,7 @@ CAP = 3 / 8
 #: No proof is tried that lets the loss overshoot its geometric bound by more than this factor.
 MOST_OVERSHOOT = 1.25
 #: Nor one that leaves a larger share of the pairs uncertain.
-MOST_UNCERTAIN = 0.3
+MOST_UNCERTAIN = 0.25
 
 # The weights κ and ν of Young's inequality: any positive pair is sound, and the best is taken.
 _KAPPA, _NU = (grid.ravel() for grid in np.meshgrid(*[np.geomspace(1e-4, 10, 18)] * 2))
@@ -34,10 +34,13 @@ class Certificate:
     overshoot: float
 
 
-def certify(network: Network, least_shrink: float, *, overshoot: bool) -> Certificate | None:
+def certify(
+    network: Network, least_shrink: float, *, overshoot: bool, step_cost: float = math.inf
+) -> Certificate | None:
     """The best certificate found, or None if it cannot shrink the loss by `least_shrink`.
 
     Without `overshoot` the bound has no constant in front, as a run on its envelope needs.
+    No search is made where further steps, at `step_cost` cycles each, would make it cheaper.
     """
     cap = CAP if overshoot else 0.0
     # A bolder supposition leaves fewer pairs uncertain, but must then be met.
@@ -47,8 +50,10 @@ def certify(network: Network, least_shrink: float, *, overshoot: bool) -> Certif
     for _ in range(3):
         if not supposed > 0.6 * least_shrink:
             break
-        uncertain, share = within_reach(network, reach(network, supposed))
-        if share > MOST_UNCERTAIN:
+        uncertain = within_reach(network, reach(network, supposed))
+        pairs = np.count_nonzero(uncertain)
+        cost = pairs * (len(kernel) * (len(kernel) + network.inputs.shape[1]) / 4 + 300)
+        if pairs > MOST_UNCERTAIN * uncertain.size or cost > 1.5 * step_cost / supposed:
             break
         found = contraction(pin(network, uncertain), network.step_size, cap)
         if found is None or found.shrink < least_shrink:

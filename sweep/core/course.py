@@ -38,6 +38,11 @@ class Course:
         self._pace = Pace()
         self._stretch = min(STRETCH, max(STRETCH_PAIRS // start.preactivations.size, 64))
 
+    @property
+    def step_cost(self) -> float:
+        """What a step takes at present, in processor cycles by the cost model."""
+        return self._pace.step_cost
+
     def go(self, until: int, corridor: Corridor) -> None:
         """Take one stretch of steps toward step `until`, within the corridor."""
         losses = np.empty(min(until - self.ledger.steps, self._stretch))

@@ -61,7 +61,7 @@ def decide(course: Course, plan: Plan, probe: Callable[[], object] = lambda: Non
             ledger.mark()
         last = not levels or ledger.steps == plan.max_steps
         if last or (milestone and (plan.stop_early or ledger.steps == 0)):
-            proved = max(proved, prove(course, slowest))
+            proved = max(proved, prove(course, slowest, math.inf if last else course.step_cost))
 
         decided = all(rate <= proved or rate > ledger.rate_high for rate in plan.rates)
         if plan.stop_early and decided:
@@ -74,14 +74,14 @@ def decide(course: Course, plan: Plan, probe: Callable[[], object] = lambda: Non
         course.go(pauses[0] if pauses else plan.max_steps, corridor)
 
 
-def prove(course: Course, least_rate: float) -> float:
+def prove(course: Course, least_rate: float, step_cost: float) -> float:
     """The best rate proved for all n from the present state; −∞ if not even `least_rate` is."""
     ledger = course.ledger
     if ledger.loss == 0:
         return ledger.rate_kept
     if ledger.rate_kept < least_rate:
         return -math.inf
-    certificate = certify(course.network, least_rate * ledger.rho, overshoot=ledger.steps > 0)
+    certificate = certify(course.network, least_rate * ledger.rho, overshoot=ledger.steps > 0, step_cost=step_cost)
     if certificate is None:
         return -math.inf
     return min(certificate.shrink / ledger.rho, ledger.rate_with_room(certificate.overshoot))

@@ -44,12 +44,11 @@ class Epoch(NamedTuple):
 class Path(NamedTuple):
     """Where an epoch's steps led."""
 
-    steps: int
+    pushes: Floats  #: u at each step, (steps, m)
+    speeds: Floats  #: ‖u‖ at each step, (steps,)
     arc: float  #: Σ‖u‖
-    residual: Floats
     pushed: Floats  #: Σu, (m,)
-    least: Floats  #: the least of arc·u/‖u‖ in each entry, (m,)
-    most: Floats  #: and the most
+    residual: Floats
     closing: Floats  #: zₚ, (P,)
     flipped_push: Floats  #: aₖ·Σgₚ, (P,)
 
@@ -99,19 +98,16 @@ def walk(network: Network, epoch: Epoch, budget: float, corridor: Corridor, loss
     push, change = np.zeros(rows), np.empty(rows)
     factors, shift = np.zeros(columns), np.zeros(columns)
     pushed, flipped_push = np.zeros(samples), np.zeros(pairs)
-    least, most = np.full(samples, math.inf), np.full(samples, -math.inf)
+    pushes, speeds = np.empty((len(losses), samples)), np.empty(len(losses))
     step_size, ceiling, square = network.step_size, corridor.ceiling, dot(residual, residual)
     steps, arc = 0, 0.0
 
     while steps < len(losses) and arc < budget:
-        norm = math.sqrt(square)
-        arc += step_size * norm
+        speeds[steps] = speed = step_size * math.sqrt(square)
+        arc += speed
         for i in range(samples):
-            push[i] = -step_size * residual[i]
+            pushes[steps, i] = push[i] = -step_size * residual[i]
             pushed[i] += push[i]
-            heading = residual[i] * (-1 / norm)
-            least[i] = heading if heading < least[i] else least[i]
-            most[i] = heading if heading > most[i] else most[i]
         for i in range(samples):
             factors[np.uint64(pairs + i)] = push[i]
         for pair in range(pairs):
@@ -160,10 +156,7 @@ def walk(network: Network, epoch: Epoch, budget: float, corridor: Corridor, loss
         if not corridor.floor < loss <= ceiling:
             break
 
-    for i in range(samples):
-        least[i] *= arc
-        most[i] *= arc
-    return Path(steps, arc, residual, pushed, least, most, closing, flipped_push)
+    return Path(pushes[:steps], speeds[:steps], arc, pushed, residual, closing, flipped_push)
 
 
 @compiled

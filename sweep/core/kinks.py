@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sweep.core.arrays import Booleans, Floats
+from sweep.core.arrays import Booleans, Floats, Integers
 from sweep.core.jit import compiled
-from sweep.core.network import Network, dot
+from sweep.core.network import Network, accumulate, dot
 
 #: An input this close to a span, relative to its norm, lies in it up to rounding.
 IN_SPAN = 1e-13
@@ -25,23 +25,19 @@ class PinnedKernel(NamedTuple):
 
 
 @compiled
-def within_reach(network: Network, reach: Floats) -> tuple[Booleans, float]:
-    """The pairs with |Z[k, i]| ≤ |aₖ|·reach[i], and their share when weighted by aₖ²."""
+def within_reach(network: Network, reach: Floats) -> Booleans:
+    """The pairs with |Z[k, i]| ≤ |aₖ|·reach[i], as a (width, m) mask."""
     preactivations, output = network.preactivations, network.output
     marked = np.empty(preactivations.shape, np.bool_)
-    total = 0.0
     for neuron in range(len(output)):
-        weight, count = abs(output[neuron]), 0
+        weight = abs(output[neuron])
         for sample in range(len(reach)):
-            near = abs(preactivations[neuron, sample]) <= weight * reach[sample]
-            marked[neuron, sample] = near
-            count += near
-        total += count * weight**2
-    return marked, total / (len(reach) * dot(output, output))
+            marked[neuron, sample] = abs(preactivations[neuron, sample]) <= weight * reach[sample]
+    return marked
 
 
 @compiled
-def list_marked(marked: Booleans, room: np.ndarray) -> int:
+def list_marked(marked: Booleans, room: Integers) -> int:
     """Put the indices of the marked entries at the start of `room`, and count them."""
     count = 0
     for index in range(len(marked)):
@@ -63,7 +59,7 @@ def sliding_pairs(network: Network) -> Booleans:
     for other in range(samples):
         for sample in range(samples):
             reach[sample] += network.step_size * abs(products[other, sample] * residual[other])
-    marked, _ = within_reach(network, reach)
+    marked = within_reach(network, reach)
 
     near, duty = np.empty(samples + 1, np.int64), np.empty(samples)
     pull = np.empty(samples)  # duty ∘ r
@@ -111,47 +107,56 @@ def extend_basis(basis: Floats, size: int, vector: Floats) -> int:
 
 
 @compiled
-def pin_neurons(
-    network: Network,
-    marked: Booleans,
-    first: int,
-    basis: Floats,
-    owners: np.ndarray,
-    chatter: Floats,
-) -> tuple[int, int]:
-    """Fill `basis` with orthonormal bases of the spans of neuron `first` and those after it.
-
-    Notes each row's neuron in `owners` and adds to D. Gives the next neuron and the rows used.
-    """
-    samples, rows = len(chatter), 0
-    pinned = np.empty(samples + 1, np.int64)
-    for neuron in range(first, len(marked)):
+def pin_neurons(network: Network, marked: Booleans) -> tuple[Floats, Floats, Floats]:
+    """Half of what the slopes of ½ add to 𝒢, then `lost` and `chatter` of `PinnedKernel`."""
+    samples, columns = network.inputs.shape
+    half_change, lost = np.zeros((samples, samples)), np.zeros((samples, samples))
+    chatter, pinned = np.zeros(samples), np.empty(samples + 1, np.int64)
+    # One row for each vector of each neuron's orthonormal basis, summed up a block at a time.
+    basis, slopes = np.empty((samples + 128, columns)), np.empty((samples + 128, samples))
+    rows = 0
+    for neuron in range(len(marked)):
         count = list_marked(marked[neuron], pinned)
+        if count == 0:
+            continue
         if rows + count > len(basis):
-            return neuron, rows
+            add_squares(lost, basis[:rows], slopes[:rows], network.inputs)
+            rows = 0
+        weight, own = network.output[neuron], slopes[rows]
+        for j in range(samples):
+            own[j] = weight if network.preactivations[neuron, j] >= 0 else 0.0
         size = 0
         for i in pinned[:count]:
-            owners[rows + size] = neuron
-            size = extend_basis(basis[rows:], size, network.inputs[i])
+            change = weight / 2 - own[i]
+            for j in range(samples):
+                half_change[i, j] += change * own[j]
+            half_change[i, i] += change**2 / 2
+            own[i] = weight / 2
             for j in pinned[:count]:
-                chatter[i] += network.output[neuron] ** 2 * abs(network.products[i, j])
+                chatter[i] += weight**2 * abs(network.products[i, j])
+            size = extend_basis(basis[rows:], size, network.inputs[i])
+        for row in range(rows + 1, rows + size):
+            for j in range(samples):
+                slopes[row, j] = own[j]
         rows += size
-    return len(marked), rows
+    add_squares(lost, basis[:rows], slopes[:rows], network.inputs)
+    return half_change, lost, chatter
+
+
+@compiled
+def add_squares(total: Floats, basis: Floats, slopes: Floats, inputs: Floats) -> None:
+    """Add vvᵀ to `total` for v = slopes ∘ X̃q, for each row q of `basis`."""
+    images, squares = np.empty(slopes.shape), np.empty(total.shape)
+    np.dot(basis, inputs.T, images)
+    for row in range(len(images)):
+        for sample in range(len(inputs)):
+            images[row, sample] *= slopes[row, sample]
+    np.dot(images.T, images, squares)
+    accumulate(total.reshape(-1), squares.reshape(-1))
 
 
 def pin(network: Network, marked: Booleans) -> PinnedKernel:
     """Split the kernel at the (width, m) marked pairs."""
-    samples, columns = network.inputs.shape
-    slopes = (network.preactivations >= 0).astype(float)
-    slopes[marked] = 0.5
-    slopes *= network.output[:, None]
-    lost, chatter = np.zeros((samples, samples)), np.zeros(samples)
-    basis, owners = np.empty((samples + 512, columns)), np.empty(samples + 512, np.int64)
-    neuron = 0
-    while neuron < len(slopes):
-        neuron, rows = pin_neurons(network, marked, neuron, basis, owners, chatter)
-        images = basis[:rows] @ network.inputs.T
-        images *= slopes[owners[:rows]]
-        lost += images.T @ images
-    low = network.products * (slopes.T @ slopes) + network.bias - lost
-    return PinnedKernel(low, lost, chatter)
+    half_change, lost, chatter = pin_neurons(network, marked)
+    gram = network.gram + half_change + half_change.T
+    return PinnedKernel(network.products * gram + network.bias - lost, lost, chatter)

@@ -13,7 +13,11 @@ from sweep.core.arrays import Floats, Integers
 from sweep.core.epoch import Corridor, Epoch, close_epoch, open_epoch, propose_path, walk
 from sweep.core.jit import compiled
 from sweep.core.network import Network, dense_step, dot, refresh_gram
-from sweep.core.watching import add_missed, guess_watched
+from sweep.core.verification import add_missed
+from sweep.core.watching import guess_watched
+
+#: An epoch keeps the push of each of its steps: about this many numbers at most.
+HISTORY = 2**16
 
 
 class Pace(NamedTuple):
@@ -23,7 +27,8 @@ class Pace(NamedTuple):
     patience: int = 1  #: dense steps to take if that try is not worth it
     length: float = 4.0  #: of the next epoch, in steps at the present speed
     last_arc: float = 0.0
-    caution: float = 1.5  #: the margin of the guess, which grows with each miss
+    caution: float = 1.0  #: the margin of the guess, which grows with each miss
+    step_cost: float = math.inf
 
 
 class Costs(NamedTuple):
@@ -47,7 +52,7 @@ def advance(
     network: Network, pace: Pace, corridor: Corridor, losses: Floats, stats: Floats
 ) -> tuple[int, Pace]:
     """Step until `losses` is full or the loss leaves the corridor; count the steps taken."""
-    dense_steps, patience, length, last_arc, caution = pace
+    dense_steps, patience, length, last_arc, caution, step_cost = pace
     floor, ceiling, shrink = corridor
     residual, samples = network.residual, len(network.residual)
     costs = estimate_costs(network)
@@ -61,6 +66,7 @@ def advance(
         if dense_steps:
             dense_step(network)
             stats[0] += 1
+            step_cost = costs.dense_step
             losses[done] = dot(residual, residual) / samples
             steps, last_arc, dense_steps, stale = 1, speed, dense_steps - 1, True
         else:
@@ -68,7 +74,7 @@ def advance(
             count = guess_watched(network, length * speed, last_arc, caution, watched)
             stats[1] += 1
             steps = 0
-            while steps == 0 and count < capacity and pays(costs, samples, count, length):
+            while steps == 0 and count < capacity and screened_cost(costs, samples, count, length) < costs.dense_step:
                 if stale:
                     refresh_gram(network)
                     stale = False
@@ -78,16 +84,17 @@ def advance(
                     network, epoch, (length - 0.5) * speed, Corridor(floor, ceiling, shrink), ahead
                 )
                 propose_path(network, epoch, path)
-                needed = add_missed(network, watched[:count], path.least, path.most, revised)
+                needed = add_missed(network, watched[:count], path, revised)
                 stats[2] += 1
                 stats[3] += count
-                stats[4] += count * path.steps
-                stats[5] += len(epoch.sibling_product) * path.steps
+                stats[4] += count * len(path.speeds)
+                stats[5] += len(epoch.sibling_product) * len(path.speeds)
                 if needed == count:
                     stats[6] += 1
+                    step_cost = screened_cost(costs, samples, count, length)
                     length = next_length(network, costs, epoch, length)
                     close_epoch(network, epoch, path)
-                    steps, last_arc, patience = path.steps, path.arc, 1
+                    steps, last_arc, patience = len(path.speeds), path.arc, 1
                     caution *= 0.97
                 else:
                     watched, revised, count = revised, watched, needed
@@ -104,14 +111,14 @@ def advance(
             break
     if stale:
         refresh_gram(network)
-    return done, Pace(dense_steps, patience, length, last_arc, caution)
+    return done, Pace(dense_steps, patience, length, last_arc, caution, step_cost)
 
 
 @compiled
-def pays(costs: Costs, samples: int, pairs: int, length: float) -> bool:
-    """Whether an epoch of this length on this many pairs beats dense steps."""
+def screened_cost(costs: Costs, samples: int, pairs: int, length: float) -> float:
+    """The cost of one step in an epoch of this length on this many pairs."""
     once = costs.epoch + pairs * costs.opening_pair
-    return once + length * (pairs + samples) * costs.stepping_pair < length * costs.dense_step
+    return once / length + (pairs + samples) * costs.stepping_pair
 
 
 @compiled
@@ -126,4 +133,4 @@ def next_length(network: Network, costs: Costs, epoch: Epoch, length: float) -> 
     balanced = math.sqrt(costs.epoch * length / (costs.stepping_pair * avoidable))
     # Past this length the passes are negligible, and a miss would only waste more.
     ample = 30 * costs.epoch / (costs.stepping_pair * (pairs + len(network.residual)))
-    return min(balanced, ample, 2 * length)
+    return min(balanced, ample, 2 * length, HISTORY / len(network.residual))

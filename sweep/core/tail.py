@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sweep.core.certificate import reach
 from sweep.core.course import UNDERFLOW, Course
-from sweep.core.kinks import pin, sliding_pairs
+from sweep.core.kinks import pin, within_reach
 
 #: A call that is close at the floor is followed on to these multiples of the initial loss.
 DEPTHS = (1e-40, 1e-80, 1e-140, 1e-200)
@@ -27,7 +28,7 @@ class Tail:
 
 def settle(course: Course, rates: tuple[float, ...]) -> Tail:
     """The tail of a course that has reached the floor. The course itself is left as it is."""
-    tail = _estimate(course, ALLOWANCE_AT_FLOOR, predicted_rate(course))
+    tail = _estimate(course, ALLOWANCE_AT_FLOOR)
     for depth in DEPTHS:
         ledger = course.ledger
         close = any(tail.low < rate <= tail.high for rate in rates)
@@ -37,26 +38,25 @@ def settle(course: Course, rates: tuple[float, ...]) -> Tail:
         course.fall(max(depth * ledger.initial, UNDERFLOW), until=4 * ledger.steps + 100)
         if course.ledger.diverged:
             return Tail(math.nan, -math.inf, course.ledger.rate_high)
-        # Down here the prediction only guards against a slower mode that has yet to surface.
-        guard = predicted_rate(course) if depth > DEPTHS[-1] else math.inf
-        tail = _estimate(course, ALLOWANCE_PAST_FLOOR, guard, only_lower=True)
+        tail = _estimate(course, ALLOWANCE_PAST_FLOOR)
     return tail
 
 
-def predicted_rate(course: Course) -> float:
-    """The rate of the slowest mode of Θ_low, the kernel with the sliding pairs pinned."""
-    network = course.network
-    slowest = np.linalg.eigvalsh(pin(network, sliding_pairs(network)).low)[0]
-    gain = network.step_size * float(slowest)
-    return gain * (2 - gain) / course.ledger.rho
+def predicted_rate(course: Course, measured: float) -> float:
+    """The rate of the slowest mode of Θ_low, were every pair within reach of zero to slide."""
+    network, rho = course.network, course.ledger.rho
+    uncertain = within_reach(network, reach(network, min(measured * rho, 1.0)))
+    gain = network.step_size * float(np.linalg.eigvalsh(pin(network, uncertain).low)[0])
+    return gain * (2 - gain) / rho
 
 
-def _estimate(course: Course, allowance: float, predicted: float, only_lower: bool = False) -> Tail:
+def _estimate(course: Course, allowance: float) -> Tail:
     ledger = course.ledger
     if ledger.loss == 0:  # an exact fit stays exact
         return Tail(1 / ledger.rho, ledger.rate_kept, ledger.rate_high)
     *earlier, measured = ledger.recent_rates()
     doubt = allowance * abs(measured) + sum(abs(rate - measured) for rate in earlier)
-    low = min(measured, predicted) - doubt
-    high = (measured if only_lower else max(measured, predicted)) + doubt
-    return Tail(measured, min(low, ledger.rate_kept), min(high, ledger.rate_high))
+    # The prediction sees what measuring cannot: a slower mode, or a slide, that is yet to come.
+    predicted = predicted_rate(course, measured) if measured > 0 else -math.inf
+    low = min(measured - doubt, predicted * (1 - allowance), ledger.rate_kept)
+    return Tail(measured, low, min(measured + doubt, ledger.rate_high))
