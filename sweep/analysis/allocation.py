@@ -19,7 +19,7 @@ LEAST_GROWTH, MOST_GROWTH = 1.2, 2.0
 #: Standard errors in a cell's favour: when its cost is forecast, and before it is given up.
 OPTIMISM, LAST_HOPE = 1.0, 3.0
 #: About the evidence, in nats, that a mixture test pays for not knowing the probability.
-MIXTURE_PRICE = 1.0
+MIXTURE_PRICE = 0.6
 #: The smoother's penalty on bends, and the count that keeps a cell with no failure finite.
 STIFFNESS, PSEUDO_COUNT = 10.0, 0.1
 #: A run costs about as much as its width plus this many neurons.
@@ -76,7 +76,9 @@ def _forecast(
 
     missing = MIXTURE_PRICE - np.log(error) - runs * evidence_per_run(count / runs)
     log_share, spread = _smoothed(count, runs)
-    likely = missing / evidence_per_run(np.exp(log_share + side * OPTIMISM * spread))
+    share = np.exp(log_share + side * OPTIMISM * spread)
+    # A cell that has never failed is asked for just the runs that would pass it.
+    likely = missing / evidence_per_run(share if side > 0 else np.where(count > 0, share, 0))
     # The square root of a count has a standard error of about 1/2.
     best_case = (np.sqrt(count) + side * LAST_HOPE / 2).clip(min=0) ** 2 / runs
     hopeful = (runs < cap) & (cap * evidence_per_run(best_case) >= -np.log(error))

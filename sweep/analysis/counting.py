@@ -35,16 +35,18 @@ def checked_rate(rate: Rate) -> Rate:
 
 def verdicts_at(cube: xr.Dataset, rate: Rate, along: tuple[str, ...] = ("seed",)) -> xr.DataArray:
     """Every run's verdict at `rate`: undecided where its stored interval cannot settle it."""
-    rate = checked_rate(rate)
-    if rate == 1:
+    if checked_rate(rate) == 1:
         return loaded(select(cube, ["verdict"], along)).verdict
-    multiple = _capital_lambda(cube) if rate == CAPITAL_LAMBDA else rate
+    multiple = rate_multiple(cube, rate)
     runs = loaded(select(cube, ["verdict", "rate_low", "rate_high"], along))
     verdict = xr.apply_ufunc(classify, runs.rate_low, runs.rate_high, multiple)
     return verdict.where(has_result(runs.verdict), runs.verdict)
 
 
-def _capital_lambda(cube: xr.Dataset) -> xr.DataArray:
+def rate_multiple(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
+    """The rate as a multiple of Theorem 4.3's. Λ differs between the datasets."""
+    if checked_rate(rate) != CAPITAL_LAMBDA:
+        return xr.DataArray(float(rate))
     multiple = loaded(select(cube, ["capital_lambda_rate"], along=[])).capital_lambda_rate
     if multiple.isnull().any():
         raise InputError(

@@ -13,27 +13,27 @@ from sweep.core.arrays import Floats, Integers
 from sweep.core.verdict import Verdict
 
 RESAMPLES = 1000
+#: Runs of each outcome added to a cell, so that one with no failure is neither 0 nor certain.
+PSEUDO_COUNT = 0.5
 #: The most array entries that one block of resamples may take.
 BLOCK = 2**21
 
 
-def crossings(
-    failing: Floats | Integers, runs: Integers, epsilon: Floats, log_widths: Floats
-) -> Floats:
-    """The log width at which each curve last falls through ε; NaN if not inside the grid.
+def crossings(share: Floats, runs: Integers, epsilon: Floats, log_widths: Floats) -> Floats:
+    """The log width at which each curve of positive shares last falls through ε; NaN off the grid.
 
     Grid widths would give slopes in steps, and intervals of no length. So the curve is a power
-    law between neighbours, and half a failure is added so that none is at 0.
+    law between neighbours.
     """
-    excess = np.where(runs > 0, np.log((failing + 0.5) / (runs + 1) / epsilon), np.nan)
+    excess = np.where(runs > 0, np.log(share / epsilon), np.nan)
     position = np.arange(len(log_widths))
     left = after_last(excess > 0)[..., None] - 1
     beyond = (position > left) & (excess <= 0)
     right = beyond.argmax(axis=-1, keepdims=True)
     inside = (left >= 0) & beyond.any(axis=-1, keepdims=True)
     above, below = (np.take_along_axis(excess, side, axis=-1) for side in (left, right))
-    share = above / np.where(inside, above - below, np.nan)
-    return (log_widths[left] + share * (log_widths[right] - log_widths[left]))[..., 0]
+    part = above / np.where(inside, above - below, np.nan)
+    return (log_widths[left] + part * (log_widths[right] - log_widths[left]))[..., 0]
 
 
 def resampled_crossings(verdict: xr.DataArray, epsilon: Floats, log_widths: Floats) -> Floats:
@@ -50,8 +50,9 @@ def resampled_crossings(verdict: xr.DataArray, epsilon: Floats, log_widths: Floa
     for start in range(0, RESAMPLES, block):
         weights = rng.standard_exponential((min(block, RESAMPLES - start), seeds), dtype=np.float32)
         failed, total = (weights @ masks).reshape(-1, 2, *runs.shape).swapaxes(0, 1)
-        count = runs * failed / np.where(total > 0, total, 1)
-        found.append(crossings(count[:, :, None], runs[:, None], epsilon, log_widths))
+        extra = rng.standard_gamma(PSEUDO_COUNT, (2, *failed.shape))
+        share = (failed + extra[0]) / (total + extra.sum(axis=0))
+        found.append(crossings(share[:, :, None], runs[:, None], epsilon, log_widths))
     return np.concatenate(found).reshape(RESAMPLES, -1)
 
 

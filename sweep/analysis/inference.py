@@ -48,29 +48,15 @@ class Inference:
         """Whether the runs refute that the probability is `level` or more."""
         count, rest, level = np.asarray(count), np.subtract(runs, count), np.asarray(level)
         if self.sequential:
-            posterior = betainc(count + 0.5, rest + 1, level)
-            return self._refutes(count, rest, level, posterior, prior=np.sqrt(level))
+            return _evidence_below(count, rest, level) >= -np.log(self.error)
         return (rest > 0) & (betainc(rest, count + 1, 1 - level) <= self.error)
 
     def shows_above(self, count: ArrayLike, runs: ArrayLike, level: ArrayLike) -> Booleans:
         """Whether the runs refute that the probability is `level` or less."""
         count, rest, level = np.asarray(count), np.subtract(runs, count), np.asarray(level)
         if self.sequential:
-            posterior = betainc(rest + 1, count + 0.5, 1 - level)
-            return self._refutes(count, rest, level, posterior, prior=1 - np.sqrt(level))
+            return (count > 1) & (_evidence_above(count, rest, level) >= -np.log(self.error))
         return (count > 0) & (betainc(count, rest + 1, level) <= self.error)
-
-    def _refutes(
-        self, count: Floats, rest: Floats, level: Floats, posterior: Floats, prior: Floats
-    ) -> Booleans:
-        """Ville's inequality, for the likelihood ratio averaged over one side of `level`.
-
-        The average is by Beta(1/2, 1), which favours the small probabilities that matter here.
-        `prior` and `posterior` are its mass on that side before and after the runs.
-        """
-        with np.errstate(divide="ignore", invalid="ignore"):
-            mixture = betaln(count + 0.5, rest + 1) + np.log(posterior / (2 * prior))
-            return mixture - xlogy(count, level) - xlog1py(rest, -level) >= -np.log(self.error)
 
     def lower(self, count: ArrayLike, runs: ArrayLike) -> Floats:
         """The lower confidence bound."""
@@ -105,6 +91,24 @@ class Inference:
         return rank(low)[restore], rank(high)[restore]
 
 
+@np.errstate(divide="ignore", invalid="ignore")
+def _evidence_below(count: Floats, rest: Floats, level: Floats) -> Floats:
+    """The log likelihood ratio of q to `level`, averaged over q < `level` with weight q^(−2/3).
+
+    Ville's inequality bounds the chance that such an average ever gets large. The weight favours
+    0, as most widths that must pass hardly ever fail.
+    """
+    total = betaln(count + 1 / 3, rest + 1) + np.log(betainc(count + 1 / 3, rest + 1, level))
+    return total - np.log(3 * np.cbrt(level)) - xlogy(count, level) - xlog1py(rest, -level)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _evidence_above(count: Floats, rest: Floats, level: Floats) -> Floats:
+    """The same over q > `level`, from two events up. The weight q⁻² favours the close calls."""
+    total = betaln(count - 1, rest + 1) + np.log(betainc(rest + 1, count - 1, 1 - level))
+    return total - np.log(1 / level - 1) - xlogy(count, level) - xlog1py(rest, -level)
+
+
 def runs_until(
     shows: Callable[[Floats, Floats, Floats], Booleans], share: ArrayLike, level: ArrayLike
 ) -> Floats:
@@ -123,7 +127,7 @@ def seeds_to_certify(epsilon: float, confidence: float = 0.95, sequential: bool 
     """The fewest seeds that can show a failure probability below `epsilon`.
 
     >>> seeds_to_certify(0.05), seeds_to_certify(0.05, sequential=True)
-    (72, 89)
+    (72, 84)
     """
     inference = Inference.at(confidence, sequential=sequential)
     return int(min(float(runs_until(inference.shows_below, 0, epsilon)), MOST_RUNS))

@@ -13,7 +13,7 @@ from sweep.analysis.counting import (
     tally,
     verdicts_at,
 )
-from sweep.analysis.crossing import crossings, enclosures, resampled_crossings
+from sweep.analysis.crossing import PSEUDO_COUNT, crossings, enclosures, resampled_crossings
 from sweep.analysis.inference import Inference
 from sweep.analysis.quantiles import diagnostic_quantiles
 from sweep.analysis.selection import described, epsilon_of, inference_for, loaded, select
@@ -35,6 +35,9 @@ def scaling_exponents(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.
     verdict = verdicts_at(cube, rate, along=("seed", "width"))
     names = ["samples", "dim", "lambda_min_g", "lambda_min_h", "log10_width_min", "epsilon"]
     table = loaded(select(cube, names, along=[]))
+    if "dataset" in verdict.indexes:  # The random resamples follow the order of the cells.
+        order = {"dataset": verdict.indexes["dataset"].argsort()}
+        verdict, table = verdict.isel(order), table.isel(order)
     grid = verdict.expand_dims([dim for dim in ("dataset", "eta") if dim not in verdict.dims])
     grid = grid.transpose("eta", "dataset", "width", "seed")
     meanings = {
@@ -49,8 +52,10 @@ def scaling_exponents(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.
     result = xr.Dataset(
         {name: (("eta", "quantity"), values) for name, values in zip(meanings, found, strict=True)},
         {"quantity": list(PAPER_EXPONENTS)},
-    ).assign(paper=("quantity", list(PAPER_EXPONENTS.values())))
+    )
+    result = result.where(result.estimate.notnull())
     result["points"] = result.points.fillna(0).astype(int)
+    result["paper"] = "quantity", list(PAPER_EXPONENTS.values())
     result = result if "eta" in verdict.dims else result.isel(eta=0)
     labels = {"eta": verdict.eta.variable} if "eta" in verdict.coords else {}
     attrs = inference.attrs | ({} if inference.sequential else {"interval": "bootstrap"})
@@ -62,7 +67,8 @@ def _exponents(verdict: xr.DataArray, table: xr.Dataset, inference: Inference) -
     """For one η, each quantity's estimate, its bounds, its points and the theorem's slope."""
     epsilon, log_widths = table.epsilon.values.reshape(-1, 1), np.log(verdict.width.values)
     counts = Counts(*(count.values[:, None] for count in tally(verdict).values()))
-    measured = crossings(counts.not_holding, counts.runs, epsilon, log_widths).ravel()
+    share = (counts.not_holding + PSEUDO_COUNT) / (counts.runs + 2 * PSEUDO_COUNT)
+    measured = crossings(share, counts.runs, epsilon, log_widths).ravel()
     fits, on_grid = _fits(table), np.isfinite(measured)
     if inference.sequential:
         ends = enclosures(counts, epsilon, log_widths, inference)
@@ -109,8 +115,11 @@ def _theorem(table: xr.Dataset) -> Floats:
 
 
 def _percentiles(slopes: Floats, error: float) -> tuple[Floats, Floats]:
-    slopes = slopes[~np.isnan(slopes)]
-    lower, upper = np.quantile(slopes if slopes.size else [np.nan], [error, 1 - error])
+    """A resample with no slope, because its crossings left the grid, could lie on either side."""
+    lower, upper = (
+        np.quantile(np.where(np.isnan(slopes), end, slopes), level, method="inverted_cdf")
+        for end, level in ((-np.inf, error), (np.inf, 1 - error))
+    )
     return lower, upper
 
 

@@ -6,9 +6,17 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.counting import BOUNDS, Rate, checked_rate, tally, unbroken, verdicts_at
+from sweep.analysis.counting import (
+    BOUNDS,
+    Rate,
+    checked_rate,
+    rate_multiple,
+    tally,
+    unbroken,
+    verdicts_at,
+)
 from sweep.analysis.inference import Inference, runs_until
-from sweep.analysis.selection import described, epsilon_of, inference_for
+from sweep.analysis.selection import described, epsilon_of, inference_for, loaded
 from sweep.core.arrays import Booleans, Floats, Integers
 
 
@@ -51,7 +59,7 @@ def smallest_width(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95)
     counts = tally(verdicts_at(cube, rate, along=("seed", "width")))
     counts = counts.assign_coords(epsilon=epsilon_of(cube).variable)
     result = _threshold(counts, "width", np.inf, inference)
-    result = result.assign(_what_would_suffice(counts, result, inference))
+    result = result.assign(_what_would_suffice(counts, result, _limit_fails(cube, rate), inference))
     meanings = {
         "estimate": "smallest width from which the failure probability is at most ε",
         **BOUNDS,
@@ -99,8 +107,15 @@ def _threshold(counts: xr.Dataset, dim: str, beyond: float, inference: Inference
     return xr.Dataset(dict(zip(("estimate", "lower", "upper"), found, strict=True)))
 
 
+def _limit_fails(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
+    """Where the kernel of an infinitely wide network is too slow, or unstable."""
+    if "rate_infinite_width" not in cube:
+        return xr.DataArray(False)
+    return loaded(cube[["rate_infinite_width"]]).rate_infinite_width < rate_multiple(cube, rate)
+
+
 def _what_would_suffice(
-    counts: xr.Dataset, result: xr.Dataset, inference: Inference
+    counts: xr.Dataset, result: xr.Dataset, limit_fails: xr.DataArray, inference: Inference
 ) -> dict[str, xr.DataArray]:
     """The upper bound is finite as soon as the widest width passes, so only that cell matters."""
     if counts.sizes["width"] == 0:
@@ -112,11 +127,13 @@ def _what_would_suffice(
     seeds = xr.apply_ufunc(partial(runs_until, inference.shows_below), share, counts.epsilon)
     seeds = seeds.where(unbounded & (seeds < np.inf))
 
-    def advise(unbounded: bool, seeds: float, undecided_block: bool) -> str:
+    def advise(unbounded: bool, seeds: float, undecided_block: bool, limit_fails: bool) -> str:
         if not unbounded:
             return ""
         if not np.isnan(seeds):
             return f"needs about {seeds:,.0f} seeds at width {width}"
+        if limit_fails:
+            return "needs a smaller η or rate: an infinitely wide network fails too"
         if undecided_block:
             return (
                 f"needs the undecided runs at width {width} settled: "
@@ -126,6 +143,6 @@ def _what_would_suffice(
 
     undecided_block = (widest.undecided > 0) & (widest.failures / runs < counts.epsilon)
     advice = xr.apply_ufunc(
-        np.vectorize(advise, otypes=[object]), unbounded, seeds, undecided_block
+        np.vectorize(advise, otypes=[object]), unbounded, seeds, undecided_block, limit_fails
     )
     return {"seeds_needed": seeds, "advice": advice}

@@ -15,16 +15,17 @@ def test_fixed_bounds_are_clopper_pearsons(count, runs):
     assert (FIXED.lower(count, runs), FIXED.upper(count, runs)) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(("count", "runs"), [(1, 5), (7, 50), (30, 400)])
+@pytest.mark.parametrize(("count", "runs"), [(2, 5), (7, 50), (30, 400)])
 def test_sequential_bounds_are_where_the_mixture_reaches_its_limit(count, runs):
-    def evidence(level, start, stop):
+    def evidence(level, start, stop, power):
         def weighted(q):
-            return binom.pmf(count, runs, q) / binom.pmf(count, runs, level) / (2 * np.sqrt(q))
+            return binom.pmf(count, runs, q) / binom.pmf(count, runs, level) * q**power
 
-        return quad(weighted, start, stop)[0] / (np.sqrt(stop) - np.sqrt(start))
+        return quad(weighted, start, stop)[0] / quad(lambda q: q**power, start, stop)[0]
 
     lower, upper = SEQUENTIAL.lower(count, runs), SEQUENTIAL.upper(count, runs)
-    assert [evidence(lower, lower, 1), evidence(upper, 0, upper)] == pytest.approx([40, 40])
+    assert evidence(lower, lower, 1, -2) == pytest.approx(40)
+    assert evidence(upper, 0, upper, -2 / 3) == pytest.approx(40)
 
 
 @both
@@ -34,7 +35,7 @@ def test_bounds_enclose_the_share_and_rise_with_the_count(inference):
         lower, upper = inference.lower(count, runs), inference.upper(count, runs)
         assert (lower[0], upper[-1]) == (0, 1)
         assert (lower * runs <= count).all() and (count <= upper * runs).all()
-        assert (np.diff(lower) > 0).all() and (np.diff(upper) > 0).all()
+        assert (np.diff(lower[1:]) > 0).all() and (np.diff(upper) > 0).all()
 
 
 def chance_of_ever_showing(shows, probability, most_runs):

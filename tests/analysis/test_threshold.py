@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binom
 
 import sweep
-from tests.analysis.cubes import FAILS, HOLDS, UNDECIDED, cube_of, failing
+from tests.analysis.cubes import FAILS, HOLDS, UNDECIDED, cube_of, failing, fill
 from tests.analysis.searches import CURVES, true_width
 
 INF = np.inf
@@ -81,6 +81,12 @@ def test_the_seeds_asked_for_suffice(adaptive, failures):
 )
 def test_advice_names_what_is_missing(widest, advice):
     assert advice in answer([[FAILS] * 50, widest]).advice.item()
+
+
+def test_wider_networks_are_not_advised_beyond_the_stability_limit():
+    cube = fill(cube_of(np.full((1, 1, 2, 50), FAILS)), rate_infinite_width=[2, -3])
+    stable, unstable = sweep.smallest_width(cube).advice.values.ravel()
+    assert "wider than 16" in stable and "smaller η" in unstable
 
 
 def test_a_new_epsilon_needs_no_runs():
