@@ -3,6 +3,8 @@
 import json
 import math
 import re
+import textwrap
+from collections.abc import Container, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,6 +12,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from pylatexenc.latexencode import unicode_to_latex
 from rich.cells import cell_len
 
+PAGE_COLUMNS = 79
 # A spreadsheet evaluates a cell that starts so.
 FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
 
@@ -48,25 +51,59 @@ def power_of_ten(log10: float) -> str:
     return f"{mantissa}e{math.floor(log10) + int(carry)}"
 
 
+def listing(labels: Sequence[Any]) -> str:
+    """An axis in a few words.
+
+    >>> listing([0.1, 0.3]), listing(range(200))
+    ('0.1, 0.3', '0, 1, 2, …, 199 (200 in all)')
+    """
+    words = [label(value) if isinstance(value, float) else str(value) for value in labels]
+    if len(words) <= 12:
+        return ", ".join(words)
+    return f"{', '.join(words[:3])}, …, {words[-1]} ({len(words):,} in all)"
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "run"), counted(2000, "run")
+    ('1 run', '2,000 runs')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def readable(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with every cell as people read it."""
-    return pd.DataFrame({name: _words(frame[name]) for name in frame}, dtype=object)
+    """The frame with every cell as people read it. A column `log10_x` becomes `x`."""
+    columns = {str(name).removeprefix("log10_"): _words(frame[name]) for name in frame}
+    return pd.DataFrame(columns, dtype=object)
 
 
-def to_text(frame: pd.DataFrame) -> str:
-    """Aligned columns under a ruled header. No cell is cut or wrapped."""
+def paragraph(text: str, indent: str = "") -> str:
+    """Prose that fits a terminal. Lines after the first start with `indent`."""
+    # A formula is not split: textwrap does not break at a no-break space.
+    text = re.sub(r" ([=≤]) ", "\xa0\\1\xa0", text)
+    lines = textwrap.fill(text, PAGE_COLUMNS, subsequent_indent=indent, break_on_hyphens=False)
+    return lines.replace("\xa0", " ") + "\n"
+
+
+def to_text(frame: pd.DataFrame, right: Container[str] = ()) -> str:
+    """Aligned columns, never cut or wrapped. Numbers and the columns in `right` are flush right."""
     columns = []
-    for name, words in readable(frame).items():
+    for source, (name, words) in zip(frame, readable(frame).items(), strict=True):
         cells = [str(name), *words]
         width = max(map(cell_len, cells))
         cells.insert(1, "-" * width)
-        pad = str.rjust if _holds_numbers(frame[name]) else str.ljust
+        pad = str.rjust if _holds_numbers(frame[source]) or source in right else str.ljust
         columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
     return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
 
 
-def to_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
-    """CSV at full precision. Text that a spreadsheet would evaluate gets a leading apostrophe."""
+def to_csv(frame: pd.DataFrame) -> str:
+    """CSV at full precision, and safe to open in a spreadsheet."""
+    return without_formulas(frame).to_csv(index=False, lineterminator="\n")
+
+
+def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with an apostrophe before any text that a spreadsheet would evaluate."""
 
     def inert(text: Any) -> Any:
         return re.sub(FORMULA, "'", text) if isinstance(text, str) else text
@@ -75,7 +112,7 @@ def to_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
     for name in frame:
         if not is_numeric_dtype(frame[name]):
             safe[name] = frame[name].astype("category").map(inert, na_action="ignore")
-    return safe.rename(columns=inert).to_csv(index=False, header=header, lineterminator="\n")
+    return safe.rename(columns=inert)
 
 
 def to_json(frame: pd.DataFrame) -> str:
@@ -99,15 +136,16 @@ def to_json(frame: pd.DataFrame) -> str:
 def to_latex(frame: pd.DataFrame) -> str:
     """A `tabular` to `\\input` in a paper that loads booktabs."""
     numeric = [_holds_numbers(frame[name]) for name in frame]
-    writers = [_tex_number if is_number else _tex_text for is_number in numeric]
+    writers = [_tex_number if is_number else tex_text for is_number in numeric]
+    words = readable(frame)
     rows = [
         " & ".join(write(cell) for write, cell in zip(writers, row, strict=True)) + r" \\"
-        for row in readable(frame).itertuples(index=False)
+        for row in words.itertuples(index=False)
     ]
     lines = [
         r"\begin{tabular}{" + "".join("r" if is_number else "l" for is_number in numeric) + "}",
         r"\toprule",
-        " & ".join(_tex_text(str(name).replace("_", " ")) for name in frame) + r" \\",
+        " & ".join(tex_text(str(name).replace("_", " ")) for name in words) + r" \\",
         r"\midrule",
         *rows,
         r"\bottomrule",
@@ -123,6 +161,8 @@ def _holds_numbers(column: pd.Series) -> bool:
 def _words(column: pd.Series) -> list[str]:
     if is_bool_dtype(column):
         return ["yes" if value else "no" for value in column]
+    if str(column.name).startswith("log10_"):
+        return [power_of_ten(value) for value in column]
     if column.name in ("eta", "epsilon", "seed"):
         return [str(value) if isinstance(value, int | str) else label(value) for value in column]
     if is_numeric_dtype(column):
@@ -141,7 +181,8 @@ def _tex_number(text: str) -> str:
     return f"${text}$"
 
 
-def _tex_text(text: str) -> str:
+def tex_text(text: str) -> str:
+    """LaTeX source that prints `text` as it is."""
     escaped = unicode_to_latex(text, unknown_char_warning=False)
     # TeX joins hyphens into a dash, and its default font has another dash in place of the bar.
     escaped = re.sub("-(?=-)", "-{}", escaped).replace("|", r"\textbar{}")

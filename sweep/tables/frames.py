@@ -3,6 +3,8 @@
 import pandas as pd
 import xarray as xr
 
+from sweep.cube.variables import VARIABLES
+
 AXES = ("dataset", "width", "eta", "seed", "epsilon")
 
 
@@ -11,3 +13,12 @@ def tidy(arrays: xr.Dataset) -> pd.DataFrame:
     dims = [axis for axis in AXES if axis in arrays.dims]
     dims += [str(dim) for dim in arrays.dims if dim not in AXES]
     return arrays.reset_coords(drop=True).to_dataframe(dims).reset_index()
+
+
+def with_axes(cube: xr.Dataset) -> xr.Dataset:
+    """A selection of a cube, with each axis that `.sel` reduced to one label put back."""
+    for axis in (axis for axis in AXES if axis not in cube.dims and axis in cube.coords):
+        along = [name for name in cube.data_vars if axis in VARIABLES[str(name)].dims]
+        restored = {name: cube[name].variable.set_dims((axis, *cube[name].dims)) for name in along}
+        cube = cube.assign_coords({axis: [cube[axis].item()]}).assign(restored)
+    return cube

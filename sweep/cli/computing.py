@@ -1,0 +1,103 @@
+"""The commands that take a study from a spec to its answer."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import sweep
+from sweep.cli import options
+from sweep.cli.output import exit_on_errors, new_file, say, show
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from sweep.spec import Spec
+
+
+def init(
+    spec: Annotated[Path, Argument(metavar="SPEC", help="The file.")] = Path("study.toml"),
+    force: options.Force = False,
+) -> None:
+    """Write a commented spec that runs as it is."""
+    from sweep.spec import template
+
+    with new_file(spec, force) as file:
+        file.write(template().encode())
+    say(f"Wrote {spec}. Edit it, then: sweep run {shlex.quote(str(spec))}")
+
+
+def plan(spec: options.SpecOrBuiltin = None, store: options.StoreOfSpec = None) -> None:
+    """Show what a run would compute and cost."""
+    from sweep.cli.details import forecast_in_words
+
+    study, store = read_spec(spec), _store_of(spec, store)
+    show(forecast_in_words(sweep.plan(study, store), store))
+
+
+def run(
+    spec: options.SpecOrBuiltin = None,
+    store: options.StoreOfSpec = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Compute what the store lacks, then print the answer.
+
+    Ctrl-C saves the finished runs, and the same command continues.
+    """
+    study, store = read_spec(spec), _store_of(spec, store)
+    cube = sweep.run(study, store, workers=workers, scheduler=scheduler)
+    _conclude(cube, study, store, study.plan.rates)
+
+
+def search(
+    spec: options.Spec,
+    store: options.StoreOfSpec = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    factor: Annotated[
+        float, Option(metavar="X", help="Stop when each bracket's ends are within this factor.")
+    ] = 1.5,
+    budget: Annotated[int | None, Option(metavar="N", help="Stop after this many runs.")] = None,
+    rate: Annotated[
+        float | None,
+        Option(metavar="X", help="One of the spec's rates. By default, 1 or the first."),
+    ] = None,
+    confidence: options.Confidence = 0.95,
+) -> None:
+    """Find the smallest width with as few runs as it takes.
+
+    The spec's widths are the candidates, and its seeds the cap for each cell.
+    """
+    study, store = read_spec(spec), _store_of(spec, store)
+    if rate is None:
+        rate = 1.0 if 1 in study.plan.rates else study.plan.rates[0]
+    goal = {"factor": factor, "budget": budget, "rate": rate, "confidence": confidence}
+    cube = sweep.search(study, store, workers=workers, scheduler=scheduler, **goal)
+    _conclude(cube, study, store, [rate], confidence)
+
+
+def read_spec(path: Path | None) -> "Spec":
+    from sweep.spec import builtin_spec, load_spec
+
+    return builtin_spec() if path is None else load_spec(path)
+
+
+def _store_of(spec: Path | None, store: str | None) -> str:
+    return str((spec or Path("builtin")).with_suffix(".zarr")) if store is None else store
+
+
+def _conclude(
+    cube: "xr.Dataset", spec: "Spec", store: str, rates: Sequence[float], confidence: float = 0.95
+) -> None:
+    from sweep.tables.answer import answer
+    from sweep.tables.selection import asked_by
+
+    asked = asked_by(spec, cube)
+    say(f"The runs are in {store}.")
+    if asked.sizes != cube.sizes:
+        say("It holds more than this spec asks for; `sweep threshold` answers for all of it.")
+    show("\n".join(answer(asked, rate, confidence) for rate in rates))
+    exit_on_errors(asked)

@@ -1,0 +1,110 @@
+"""The commands that print a table."""
+
+import shlex
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import sweep
+from sweep.cli import options
+from sweep.cli.computing import read_spec
+from sweep.cli.options import Format
+from sweep.cli.output import exit_on_errors, say, show, show_table
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def status(store: options.Store, style: options.Style = Format.table) -> None:
+    """Show progress, verdict counts, errors and provenance."""
+    from sweep.tables.status import status, verdict_table
+
+    cube = sweep.open_cube(store)
+    if style is Format.table:
+        show(status(cube))
+    else:
+        show_table(verdict_table(cube), style)
+    exit_on_errors(cube)
+
+
+def threshold(
+    store: options.Store,
+    dataset: options.Datasets = None,
+    width: options.Widths = None,
+    eta: options.Etas = None,
+    epsilon: options.Epsilons = None,
+    rate: options.Rate = "1",
+    confidence: options.Confidence = 0.95,
+    style: options.Style = Format.table,
+) -> None:
+    """Show the smallest width, beside the theorem's."""
+    from sweep.tables.answer import answer
+    from sweep.tables.results import threshold_table
+    from sweep.tables.selection import at_epsilon
+
+    cube = at_epsilon(read_cube(store, dataset=dataset, width=width, eta=eta), epsilon)
+    if style is Format.table:
+        show(answer(cube, rate, confidence))
+    else:
+        table = threshold_table(cube, rate, confidence)
+        show_table(table.drop(columns="advice") if style is Format.latex else table, style)
+
+
+def failures(
+    store: options.Store,
+    dataset: options.Datasets = None,
+    width: options.Widths = None,
+    eta: options.Etas = None,
+    rate: options.Rate = "1",
+    confidence: options.Confidence = 0.95,
+    style: options.Style = Format.table,
+) -> None:
+    """Show the failure probability at each width and η."""
+    from sweep.tables.results import failure_table
+
+    cube = read_cube(store, dataset=dataset, width=width, eta=eta)
+    show_table(failure_table(cube, rate, confidence), style)
+
+
+def failed_seeds(
+    store: options.Store,
+    dataset: options.Datasets = None,
+    width: options.Widths = None,
+    eta: options.Etas = None,
+    rate: options.Rate = "1",
+    style: options.Style = Format.table,
+    commands: Annotated[
+        bool, Option("--commands", help="Print each run's `sweep replay` command instead.")
+    ] = False,
+) -> None:
+    """List the runs that fail, ready for `sweep replay`."""
+    runs = sweep.failed_seeds(read_cube(store, dataset=dataset, width=width, eta=eta), rate)
+    if runs.empty:
+        say("No run fails.")
+    if commands:
+        for run in runs[["dataset", "width", "eta", "seed"]].to_dict("records"):
+            cell = [f"--{axis}={label}" for axis, label in run.items()]
+            print(shlex.join(["sweep", "replay", store, *cell]))
+    else:
+        show_table(runs, style)
+
+
+def bounds(
+    spec: options.SpecOrBuiltin = None,
+    epsilon: options.Epsilons = None,
+    style: options.Style = Format.table,
+) -> None:
+    """Show what the paper demands of η and the width."""
+    from sweep.tables.bounds import bounds_in_words, bounds_table, for_paper
+
+    table = bounds_table(read_spec(spec), epsilon)
+    if style is Format.table:
+        show(bounds_in_words(table))
+    else:
+        show_table(for_paper(table) if style is Format.latex else table, style)
+
+
+def read_cube(store: str, **labels: list[Any] | None) -> "xr.Dataset":
+    from sweep.tables.selection import narrow
+
+    return narrow(sweep.open_cube(store), **labels)

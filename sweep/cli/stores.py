@@ -1,0 +1,107 @@
+"""The commands that make files from a store."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import sweep
+from sweep.cli import options
+from sweep.cli.output import new_file, say, show
+from sweep.cli.reporting import read_cube
+from sweep.errors import InputError, SweepError
+
+LABEL = "Not needed if the store has only one."
+
+
+def figures(
+    store: options.Store,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("figures"),
+    dataset: options.Datasets = None,
+    width: options.Widths = None,
+    eta: options.Etas = None,
+    epsilon: options.Epsilons = None,
+    rate: options.Rate = "1",
+    confidence: options.Confidence = 0.95,
+) -> None:
+    """Draw the paper figures and an HTML report."""
+    from sweep.figures import write_figures
+
+    cube = read_cube(store, dataset=dataset, width=width, eta=eta, epsilon=epsilon)
+    written = write_figures(cube, out, rate=rate, confidence=confidence)
+    show("".join(f"{path}\n" for path in (*written.figures, written.report)))
+
+
+def export(
+    store: options.Store,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A .csv or .parquet file. By default, CSV is printed."),
+    ] = None,
+    dataset: options.Datasets = None,
+    width: options.Widths = None,
+    eta: options.Etas = None,
+    rate: options.Rate = "1",
+    force: options.Force = False,
+) -> None:
+    """Write one row for each run, as CSV or Parquet."""
+    from sweep.tables.export import export_runs
+    from sweep.tables.formats import counted
+
+    cube = read_cube(store, dataset=dataset, width=width, eta=eta)
+    if out is None:
+        export_runs(cube, sys.stdout.buffer, parquet=False, rate=rate)
+        return
+    parquet = _ending(out, ".csv", ".parquet") == ".parquet"
+    with new_file(out, force) as file:
+        count = export_runs(cube, file, parquet=parquet, rate=rate)
+    say(f"Wrote {counted(count, 'run')} to {out}.")
+
+
+def replay(
+    store: options.Store,
+    dataset: Annotated[str | None, Option(metavar="NAME", help=LABEL)] = None,
+    width: Annotated[int | None, Option(metavar="N", help=LABEL)] = None,
+    eta: Annotated[float | None, Option(metavar="X", help=LABEL)] = None,
+    seed: Annotated[int | None, Option(metavar="N", help=LABEL)] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="An .npz file for every step's loss and the final weights."),
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Run one cell again, and confirm its stored verdict."""
+    import numpy as np
+
+    from sweep.cli.details import replay_in_words
+
+    if out is None:
+        again = sweep.replay(store, dataset=dataset, width=width, eta=eta, seed=seed)
+    else:
+        _ending(out, ".npz")
+        with new_file(out, force) as file:
+            again = sweep.replay(store, dataset=dataset, width=width, eta=eta, seed=seed)
+            np.savez(file, loss=again.run.loss, **vars(again.run.weights))
+        say(f"Wrote the loss at every step and the final weights to {out}.")
+    show(replay_in_words(again))
+    if not again.confirmed:
+        raise SweepError("The replay does not confirm the store; `sweep status` shows its origin.")
+
+
+def merge(
+    stores: Annotated[list[str], Argument(metavar="STORE...", help="Stores of one study.")],
+    out: Annotated[str, Option(metavar="STORE", help="The joint store; it keeps what it has.")],
+) -> None:
+    """Join stores of one study."""
+    from sweep.tables.status import status
+
+    cube = sweep.merge(stores, out)
+    say(f"The runs are in {out}.")
+    show(status(cube))
+
+
+def _ending(path: Path, *endings: str) -> str:
+    if (ending := path.suffix.lower()) not in endings:
+        raise InputError(f"The name {str(path)!r} must end in {' or '.join(endings)}.")
+    return ending

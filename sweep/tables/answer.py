@@ -1,0 +1,133 @@
+"""The study's question and its answer in plain words, for a terminal of 80 columns."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from sweep.analysis.counting import Rate, verdicts_at
+from sweep.core.verdict import Verdict
+from sweep.cube.reader import read_study
+from sweep.tables.formats import (
+    counted,
+    label,
+    listing,
+    number,
+    paragraph,
+    power_of_ten,
+    to_text,
+)
+from sweep.tables.frames import with_axes
+from sweep.tables.results import percent, rate_in_words, result_for, threshold_table, title_of
+
+
+def answer(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> str:
+    """The smallest width and its bracket for each dataset, η and ε, and what limits them."""
+    cube = with_axes(cube)
+    table = threshold_table(cube, rate, confidence)
+    verdict = verdicts_at(cube, rate)
+    question = (
+        f"From which width does gradient descent keep {rate_in_words(rate)} at every step, "
+        "except with probability at most ε?"
+    )
+    parts = [paragraph(question)]
+    for name, rows in table.groupby("dataset", sort=False):
+        data = cube.sel(dataset=name)
+        notes = [*_about_runs(verdict.sel(dataset=name)), *_about_brackets(rows, data)]
+        parts.append(
+            paragraph(heading(str(name), int(data.samples), int(data.dim)))
+            + _table(rows, data, title_of(result_for(rate)), confidence)
+            + "".join(paragraph(f"* {note}", indent="  ") for note in notes)
+        )
+    parts.append(paragraph(" ".join(_about_study(cube))))
+    return "\n".join(parts)
+
+
+def heading(dataset: str, samples: int, dim: int) -> str:
+    return f"{dataset}: {counted(samples, 'sample')} in {counted(dim, 'dimension')}"
+
+
+def _table(rows: pd.DataFrame, data: xr.Dataset, result: str, confidence: float) -> str:
+    widest = int(data.width.max())
+    cells = [
+        {
+            "η": label(row.eta),
+            "ε": label(row.epsilon),
+            "smallest width": f"{row.estimate:,.0f}" if row.estimate < math.inf else "not found",
+            f"{percent(confidence)} bracket": _bracket(row.lower, row.upper, widest),
+            f"{result} asks for": _demand(row.log10_theorem_width),
+        }
+        for row in rows.itertuples()
+    ]
+    return to_text(pd.DataFrame(cells), right=cells[0])
+
+
+def _bracket(lower: float, upper: float, widest: int) -> str:
+    if lower == math.inf:
+        return f"over {widest:,}"
+    return f"{lower:,.0f} or more" if upper == math.inf else f"{lower:,.0f} to {upper:,.0f}"
+
+
+def _demand(log10_width: float) -> str:
+    return "does not apply" if math.isnan(log10_width) else power_of_ten(log10_width)
+
+
+def _about_runs(verdict: xr.DataArray) -> Iterator[str]:
+    remarks = {
+        Verdict.UNDECIDED: "Undecided: {}, counted as failing except in a bracket's lower end.",
+        Verdict.ERROR: "In error: {}, counted as undecided. `sweep status` shows why.",
+    }
+    # A search leaves most cells pending on purpose.
+    if not verdict.adaptive.any():
+        remarks[Verdict.PENDING] = "Not yet computed: {}."
+    for code, remark in remarks.items():
+        if count := int((verdict == code).sum()):
+            yield remark.format(f"{count:,} of {counted(verdict.size, 'run')}")
+
+
+def _about_brackets(rows: pd.DataFrame, data: xr.Dataset) -> Iterator[str]:
+    limit = float(data.stability_limit)
+    unstable = rows.eta.isin(data.eta.values[data.eta_absolute.values > limit])
+    # No wider network helps there, so the usual advice would mislead.
+    hopeless = unstable & (rows.estimate == math.inf)
+    if hopeless.any():
+        yield (
+            f"At {_values('η', rows.eta[hopeless])} even an infinitely wide network diverges: "
+            f"its stability limit is a step size of {number(limit)}."
+        )
+    unbounded = rows[(rows.advice != "") & ~hopeless]
+    for advice, alike in unbounded.groupby("advice", sort=False):
+        yield f"At {_where(alike, rows)} an upper end {advice}."
+    if (rows.estimate == int(data.width.min())).any():
+        yield f"{int(data.width.min()):,} is the narrowest width tried; a narrower one may do."
+    if (allowed := rows.log10_theorem_eta.dropna()).size:
+        ends = dict.fromkeys(power_of_ten(end) for end in (allowed.min(), allowed.max()))
+        by_level = ", by ε" * (len(ends) > 1)
+        yield f"The paper also asks for a step size of at most {' to '.join(ends)}{by_level}."
+
+
+def _where(some: pd.DataFrame, rows: pd.DataFrame) -> str:
+    """The (η, ε) of some rows, as briefly as they can be told."""
+    if len(some) == len(rows) > 1:
+        return "every η and ε"
+    if len(some) == some.eta.nunique() * some.epsilon.nunique():
+        return f"{_values('η', some.eta)} and {_values('ε', some.epsilon)}"
+    pairs = [f"({label(row.eta)}, {label(row.epsilon)})" for row in some.itertuples()]
+    return f"(η, ε) = {listing(pairs)}"
+
+
+def _values(symbol: str, values: "pd.Series[Any]") -> str:
+    return f"{symbol} = {listing(values.unique().tolist())}"
+
+
+def _about_study(cube: xr.Dataset) -> Iterator[str]:
+    seeds = counted(cube.sizes["seed"], "seed")
+    yield f"Widths tried: {listing(cube.width.values.tolist())};"
+    if cube.adaptive.any():
+        yield f"up to {seeds} each. A search chose how many, and the brackets allow for that."
+    else:
+        yield f"{seeds} each."
+    if read_study(cube).eta_unit == "stability":
+        yield "η is a fraction of each dataset's stability limit."

@@ -1,0 +1,60 @@
+"""One row for each finished run, written a block at a time."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import xarray as xr
+from pyarrow.csv import CSVWriter
+from pyarrow.parquet import ParquetWriter
+
+from sweep.analysis.counting import Rate, as_words, verdicts_at
+from sweep.core.verdict import StopReason, Verdict
+from sweep.cube.variables import CELL, MEASURED
+from sweep.tables.formats import without_formulas
+from sweep.tables.frames import tidy
+
+BLOCK_RUNS = 2**17
+DETAILS = [variable.name for variable in MEASURED if variable.dims == CELL]
+COUNTS = ["steps", "first_violation", "sliding_pairs"]
+
+
+def export_runs(cube: xr.Dataset, file: BinaryIO, *, parquet: bool, rate: Rate = 1.0) -> int:
+    """Write the runs as CSV or Parquet, with their verdicts at `rate`, and return their number."""
+    nothing = _runs(cube.isel(seed=slice(0)), rate)
+    types = {name: pa.string() for name in ("dataset", "verdict", "stop_reason", "error")}
+    fields = pa.Schema.from_pandas(nothing, preserve_index=False)
+    schema = pa.schema([(field.name, types.get(field.name, field.type)) for field in fields])
+    count = 0
+    with (ParquetWriter if parquet else CSVWriter)(file, schema) as writer:
+        for block in _blocks(cube):
+            runs = _runs(block, rate)
+            runs = runs if parquet else without_formulas(runs)
+            writer.write_table(pa.Table.from_pandas(runs, preserve_index=False).cast(schema))
+            count += len(runs)
+    return count
+
+
+def _blocks(cube: xr.Dataset) -> Iterator[xr.Dataset]:
+    """Parts that fit in memory and hold a finished run, in the order of the rows."""
+    if not cube.verdict.any():
+        return
+    if cube.verdict.size <= BLOCK_RUNS:
+        yield cube
+        return
+    dim = next(dim for dim in CELL if cube.sizes[dim] > 1)
+    middle = cube.sizes[dim] // 2
+    for half in (slice(middle), slice(middle, None)):
+        yield from _blocks(cube.isel({dim: half}))
+
+
+def _runs(cube: xr.Dataset, rate: Rate) -> pd.DataFrame:
+    columns = cube[["eta_absolute", "verdict", *DETAILS, "error"]]
+    runs = tidy(columns.assign(verdict=verdicts_at(cube, rate).variable))
+    runs = runs[runs.verdict != Verdict.PENDING]
+    return runs.astype(dict.fromkeys(COUNTS, "Int64")).assign(
+        verdict=as_words(runs.verdict, Verdict),
+        stop_reason=as_words(runs.stop_reason, StopReason),
+        adaptive=bool(cube.adaptive),
+    )

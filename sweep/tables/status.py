@@ -1,0 +1,75 @@
+"""A store's progress, errors and provenance."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from sweep.analysis.counting import finished
+from sweep.core.verdict import StopReason, Verdict
+from sweep.cube.reader import read_study
+from sweep.tables.answer import heading
+from sweep.tables.formats import counted, listing, paragraph, to_text
+from sweep.tables.frames import AXES, with_axes
+
+MOST_ERRORS = 10
+
+
+def status(cube: xr.Dataset) -> str:
+    cube = with_axes(cube)
+    done = finished(cube.verdict)
+    progress = f"{int(done.sum()):,} of {counted(done.size, 'run')} finished."
+    if cube.adaptive.any():
+        progress += " A search has chosen the seeds, and leaves pending those it does not need."
+    reasons = _counts(cube.stop_reason.where(done, 0), StopReason)
+    parts = [
+        paragraph(progress),
+        "Verdicts at rate 1\n" + to_text(verdict_table(cube)),
+        "Why the runs stopped\n" + to_text(reasons.drop(columns=["pending", "error"])),
+        "".join(paragraph(line, indent="  ") for line in _errors(cube)),
+        "".join(paragraph(line, indent="  ") for line in _provenance(cube)),
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def verdict_table(cube: xr.Dataset) -> pd.DataFrame:
+    """The number of runs with each verdict, for each dataset."""
+    return _counts(cube.verdict, Verdict)
+
+
+def _counts(codes: xr.DataArray, flags: type[IntEnum]) -> pd.DataFrame:
+    rest = [dim for dim in codes.dims if dim != "dataset"]
+    counts = {flag.name.lower(): (codes == flag).sum(rest).values for flag in flags}
+    return pd.DataFrame({"dataset": codes.dataset.values.tolist(), **counts})
+
+
+def _errors(cube: xr.Dataset) -> Iterator[str]:
+    cells = np.argwhere(cube.verdict.values == Verdict.ERROR)
+    if len(cells):
+        yield f"{counted(len(cells), 'run')} ended in an error. Run the study again to retry."
+    for cell in cells[:MOST_ERRORS]:
+        run = cube.error[tuple(cell)]
+        where = ", ".join(f"{axis} {run[axis].item()}" for axis in cube.verdict.dims)
+        yield f"* {where}: {run.item()}"
+    if len(cells) > MOST_ERRORS:
+        yield "* `sweep export` has the messages of the others."
+
+
+def _provenance(cube: xr.Dataset) -> Iterator[str]:
+    study = read_study(cube)
+    for name in cube.dataset.values:
+        data = study.datasets[name]
+        yield f"Dataset {heading(name, data.samples, data.dim)}, hash {data.hash[:12]}. " + (
+            f"Preprocessing: {data.preprocessing or 'none'}."
+        )
+    for axis in AXES[1:]:
+        yield f"{axis.capitalize()}: {listing(cube[axis].values.tolist())}"
+    tables = {"Train": {"eta_unit": study.eta_unit, **asdict(study.plan)}}
+    for title, keys in (tables | {"Network": asdict(study.setting)}).items():
+        yield f"{title}: " + ", ".join(f"{key} = {json.dumps(keys[key])}" for key in keys)
+    versions = json.loads(cube.attrs["versions"]) | {"store format": cube.attrs["format_version"]}
+    yield "Versions: " + ", ".join(f"{name}\xa0{version}" for name, version in versions.items())
