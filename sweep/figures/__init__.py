@@ -1,0 +1,36 @@
+"""Cube in, figure out. The statistics are those of `sweep.analysis`: figures only draw them.
+
+Each function takes a cube or a selection of one, and `ax=`, and returns a `Drawing`. A figure of
+one η or one ε takes the middle one, so select to choose another.
+"""
+
+from sweep.figures.diagnostics import plot_gram, plot_movement, plot_training
+from sweep.figures.drawing import Drawing, Unsupported
+from sweep.figures.failure import plot_failure, plot_horizon
+from sweep.figures.loss import plot_loss
+from sweep.figures.phase import plot_phase
+from sweep.figures.proof import plot_events, plot_proof
+from sweep.figures.rate import plot_rate
+from sweep.figures.style import STYLE
+from sweep.figures.threshold import plot_scaling, plot_threshold
+from sweep.figures.writing import Written, write_figures
+
+__all__ = [
+    "STYLE",
+    "Drawing",
+    "Unsupported",
+    "Written",
+    "plot_events",
+    "plot_failure",
+    "plot_gram",
+    "plot_horizon",
+    "plot_loss",
+    "plot_movement",
+    "plot_phase",
+    "plot_proof",
+    "plot_rate",
+    "plot_scaling",
+    "plot_threshold",
+    "plot_training",
+    "write_figures",
+]

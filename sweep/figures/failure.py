@@ -1,0 +1,112 @@
+"""How often runs fail: against the width, and against the steps that an observer waits."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+
+from sweep.analysis import failure_by_step, smallest_width
+from sweep.analysis.counting import Rate
+from sweep.figures.drawing import Drawing, Target, Unsupported, panels
+from sweep.figures.marks import band, dodged, heading, level, whiskers
+from sweep.figures.scales import log_x, log_y
+from sweep.figures.style import BLUE, GREY, RED, ramp, styled
+from sweep.figures.view import curve_view, spread, table
+from sweep.tables.formats import label
+
+COUNTING = (
+    "Undecided runs count as failing in estimates and upper bounds, and as holding in lower bounds."
+)
+
+
+@styled
+def plot_failure(
+    cube: xr.Dataset, *, ax: Target = None, rate: Rate = 1.0, confidence: float = 0.95
+) -> Drawing:
+    """The failure probability against the width, with each ε and its smallest width."""
+    view = curve_view(cube, rate, confidence)
+    view = view.keep(epsilon=spread(view.labels("epsilon"), 3))
+    curve, brackets = table(view.failure), table(smallest_width(view.cube, rate, confidence))
+    seen, unseen = curve[curve.estimate > 0], curve[curve.estimate == 0]
+
+    [ax] = panels(ax)
+    log_x(ax, curve.width, "Width")
+    heights = [*seen.estimate, *unseen.upper, *brackets.epsilon]
+    log_y(ax, [min(heights) / 2, 1], "Failure probability")
+    if len(seen):
+        whiskers(ax, curve.width, curve.where(curve.estimate > 0), BLUE, label="Estimate")
+    if len(unseen):
+        ax.vlines(unseen.width, ax.get_ylim()[0], unseen.upper, color=BLUE, linewidth=0.7)
+        ax.plot(unseen.width, unseen.upper, "v", color=BLUE, mfc="white", label="None failed")
+    for place, bracket in enumerate(brackets.itertuples()):
+        _bracket(ax, bracket, None if place else "Smallest width")
+    heading(ax, view.title)
+
+    numbers = pd.concat(
+        [curve.assign(quantity="failure probability"), brackets.assign(quantity="smallest width")]
+    )
+    columns = ["quantity", *curve.columns[:3], "epsilon", *curve.columns[3:]]
+    caption = view.caption(
+        "Probability that the loss rises above the envelope at some step, against the width, with",
+        "confidence intervals. A triangle is the upper bound where no run failed. On each line ε,",
+        "the diamond is the smallest width from which the probability is at most ε, and the bar is",
+        "its bracket; an arrowhead marks a bracket that is open beyond the grid.",
+        COUNTING,
+    )
+    return Drawing([ax], numbers[columns], caption)
+
+
+def _bracket(ax: Axes, row: pd.Series, name: str | None) -> None:
+    right = ax.get_xlim()[1]
+    level(ax, row.epsilon)
+    text = f"ε = {label(row.epsilon)}"
+    place = ("axes fraction", "data")
+    ax.annotate(text, (1.02, row.epsilon), xycoords=place, va="center", size=8, color=GREY)
+    ends = np.minimum([row.lower, row.upper], right)
+    ax.plot(ends, [row.epsilon] * 2, color=RED, linewidth=2.2, solid_capstyle="butt")
+    ax.plot(row.estimate, row.epsilon, "D", color=RED, mec="white", ms=4.6, label=name, zorder=3)
+    if np.isinf(row.upper):
+        ax.plot(right, row.epsilon, ">", color=RED, ms=4.6, clip_on=False)
+
+
+@styled
+def plot_horizon(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
+    """The failures seen by step n, beside the failure probability for all steps."""
+    view = curve_view(cube, 1.0, confidence)
+    failing = table(view.failure).query("failures > 0")
+    if failing.empty:
+        raise Unsupported("No run failed.")
+    common = failing[failing.failures / failing.runs >= 0.05]
+    view = view.keep(width=spread((common if len(common) else failing).width.tolist(), 4))
+    seen = table(failure_by_step(view.cube, confidence=confidence))
+    limits = table(view.failure)
+    # From a decade before the first violation to a little after the last one.
+    total = seen.groupby("step").failures.sum()
+    first, last = (total > 0).idxmax(), total.idxmax() or view.cube.steps.max().item()
+    seen = seen[seen.step.between(max(first / 10, 1), 3 * max(last, 1))]
+
+    [ax] = panels(ax)
+    log_x(ax, seen.step, "Steps watched")
+    beyond = (seen.step.max() / seen.step.min()) ** 0.16 * 1.5 * seen.step.max()
+    ticks = [tick for tick in ax.get_xticks() if tick <= seen.step.max()]
+    words = [ax.xaxis.get_major_formatter()(tick) for tick in ticks]
+    ax.set_xticks([*ticks, beyond], [*words, "all"])
+    ax.set_xlim(right=beyond * (beyond / seen.step.max()) ** 0.4)
+    ax.set_ylim(np.array([-0.02, 1.04]) * limits.upper.max())
+    ax.set_ylabel("Share of runs seen to fail")
+    for place, colour in enumerate(ramp(len(limits))):
+        limit = limits.iloc[[place]]
+        rows = seen[seen.width == limit.width.item()]
+        band(ax, rows.step, rows.lower, rows.upper, colour)
+        ax.plot(rows.step, rows.estimate, color=colour, label=f"{limit.width.item()}")
+        whiskers(ax, dodged([beyond], place, len(limits), ax), limit, colour)
+    heading(ax, f"{view.title}; by width", columns=4)
+
+    caption = view.caption(
+        "What a fixed horizon would report: the share of runs seen above the envelope within a",
+        "number of steps, with pointwise confidence bands. The points at “all” are the failure",
+        "probabilities for all steps. They include runs whose tail crosses the envelope only after",
+        "the loss has reached the rounding floor.",
+        COUNTING,
+    )
+    return Drawing([ax], pd.concat([seen, limits.assign(step=np.inf)[seen.columns]]), caption)

@@ -1,0 +1,52 @@
+"""The loss along training, beside the envelope and the kernel's prediction."""
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis import loss_quantiles
+from sweep.figures.drawing import Drawing, Target, Unsupported, panels
+from sweep.figures.marks import band, by_quantile, heading, on_scale
+from sweep.figures.scales import drawable, log_y
+from sweep.figures.style import GREY, RED, ramp, styled
+from sweep.figures.view import curve_view, spread, table
+
+
+@styled
+def plot_loss(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
+    """Quantiles of E(n)/E(0) at up to five widths."""
+    view = curve_view(cube, 1.0, confidence)
+    view = view.keep(width=spread(view.labels("width"), 5))
+    numbers = table(loss_quantiles(view.cube, confidence=confidence))
+    numbers["bounded"] = (numbers.estimate_low > 0) & np.isfinite(numbers.estimate_high)
+    medians = numbers.query("quantile == 0.5 and bounded")
+    if not (medians.step > 0).any():
+        raise Unsupported("Half of the runs stopped at their start. Set stop_early = false.")
+    numbers = numbers[numbers.step <= medians.step.max()]
+    envelope = numbers.groupby("step").envelope.first()
+
+    [ax] = panels(ax)
+    heights = drawable([*medians.estimate_low, *medians.estimate_high, *envelope])
+    log_y(ax, heights, "Loss $E(n)\\,/\\,E(0)$")
+    ax.set(xlabel="Step $n$", xlim=(0, envelope.index[-1]))
+    ax.locator_params("x", nbins=5, integer=True)
+    ax.ticklabel_format(axis="x", scilimits=(0, 5), useMathText=True)
+    widths = numbers.groupby("width")
+    for (width, rows), colour in zip(widths, ramp(len(widths)), strict=True):
+        low, median, high = by_quantile(rows)
+        known = low.bounded & high.bounded
+        band(ax, low.step, low.estimate_low, high.estimate_high, colour, where=known)
+        ends = median.estimate_low, median.estimate_high
+        band(ax, median.step, *ends, colour, where=median.bounded, alpha=0.55)
+        ax.plot(median.step, ends[1].where(median.bounded), color=colour, label=f"Width {width}")
+        ax.plot(median.step, on_scale(ax, median.kernel), ":", color=colour, linewidth=0.9)
+    ax.plot([], [], ":", color=GREY, linewidth=0.9, label="Kernel")
+    ax.plot(envelope.index, envelope, color=RED, linestyle=(0, (4, 2)), label="Envelope")
+    heading(ax, view.title)
+
+    caption = view.caption(
+        "The median loss (solid) and the range from the 10% to the 90% quantile (shaded), beside",
+        "the envelope (dashed) and the median predicted by the kernel at the start (dotted).",
+        "Runs that have stopped stay in the sample: a median widens to the range that they leave",
+        "open, and a quantile ends where they leave it unbounded.",
+    )
+    return Drawing([ax], numbers.drop(columns="bounded"), caption)

@@ -1,0 +1,86 @@
+"""The marks that several figures share. Each is drawn after its axes have their limits."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from sweep.figures.style import GREY, STYLE
+
+LONGEST_TITLE = 46
+
+
+def heading(ax: Axes, title: str = "", columns: int = 3) -> None:
+    """A title and the legend, above the axes, where no data can be under them."""
+    handles, labels = ax.get_legend_handles_labels()
+    legend = ax.legend(
+        handles,
+        labels,
+        title=_printable(title),
+        ncols=columns,
+        alignment="left",
+        loc="lower left",
+        bbox_to_anchor=(0, 1.03),
+    )
+    legend.get_title().set_parse_math(False)
+
+
+def _printable(title: str) -> str:
+    """The title cut to a column, with the code of each character that the fonts lack."""
+    paths = (font_manager.findfont(family) for family in STYLE["font.family"])
+    fonts = [font_manager.get_font(path) for path in paths]
+    title = "".join(
+        letter if any(font.get_char_index(ord(letter)) for font in fonts) else f"U+{ord(letter):X} "
+        for letter in title
+    )
+    half = LONGEST_TITLE // 2
+    return title if len(title) <= LONGEST_TITLE else f"{title[:half]}…{title[-half:]}"
+
+
+def inside(ax: Axes, values: ArrayLike) -> np.ndarray:
+    """The values, with those beyond the vertical axis, infinite ones too, at its ends."""
+    return np.clip(np.asarray(values, dtype=float), *ax.get_ylim())
+
+
+def on_scale(ax: Axes, values: ArrayLike) -> np.ndarray:
+    """The values, with gaps for those beyond the vertical axis."""
+    values = np.asarray(values, dtype=float)
+    return np.where(inside(ax, values) == values, values, np.nan)
+
+
+def whiskers(ax: Axes, x: ArrayLike, rows: pd.DataFrame, colour: str, **line: Any) -> None:
+    """Each row's `estimate`, with a bar from `lower` to `upper`."""
+    ax.vlines(x, inside(ax, rows.lower), inside(ax, rows.upper), color=colour, linewidth=0.7)
+    ax.plot(x, on_scale(ax, rows.estimate), color=colour, **({"marker": "o"} | line))
+
+
+def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **fill: Any) -> None:
+    look = {"alpha": 0.16, "linewidth": 0} | fill
+    ax.fill_between(x, inside(ax, low), inside(ax, high), color=colour, **look)
+
+
+def level(ax: Axes, value: float, label: str | None = None, **line: Any) -> None:
+    """A horizontal line to compare with."""
+    look = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (4, 2)), "zorder": 1} | line
+    ax.axhline(value, label=label, **look)
+
+
+def dodged(x: ArrayLike, place: int, count: int, ax: Axes) -> np.ndarray:
+    """Positions on a logarithmic axis, moved a little so that the bars of series stay apart."""
+    left, right = ax.get_xlim()
+    return np.asarray(x, dtype=float) * (right / left) ** (0.012 * (place - (count - 1) / 2))
+
+
+def slope_words(rows: pd.DataFrame) -> str:
+    """The fitted slope and its interval for a legend, as far as the rows have them."""
+    slope, *ends = rows[["slope_estimate", "slope_lower", "slope_upper"]].iloc[0]
+    interval = " ({:.2f} to {:.2f})".format(*ends) if np.isfinite(ends).all() else ""
+    return f", slope {slope:.2f}{interval}".replace("-", "−") if np.isfinite(slope) else ""
+
+
+def by_quantile(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """The rows of each quantile, from the lowest."""
+    return [part.reset_index(drop=True) for _, part in rows.groupby("quantile")]

@@ -1,0 +1,132 @@
+"""Where the proof of Theorem 4.3 loses its orders of magnitude."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+
+from sweep.analysis import event_frequencies, proof_trajectory, smallest_width
+from sweep.analysis.counting import Rate
+from sweep.figures.drawing import Drawing, Target, Unsupported, panels
+from sweep.figures.marks import heading, level, on_scale
+from sweep.figures.phase import shares
+from sweep.figures.scales import decades, drawable, log_x, log_y
+from sweep.figures.style import BLUE, GREEN, INK, MARKERS, ORANGE, PURPLE, RED, styled
+from sweep.figures.view import View, curve_view, table
+from sweep.tables.formats import label
+from sweep.theory.events import EVENTS
+
+#: The steps of the proof that limit a quantity from above: (quantity, limit) and the name.
+STEPS = {
+    ("weight_movement", "radius"): "Movement, Prop. 4.2",
+    ("weight_movement", "bound"): "Movement, Lemma 3.6",
+    ("distance_g", "bound"): r"Start of $\mathcal{G}$, Lemma 3.16",
+    ("drift_g", "bound"): r"Drift of $\mathcal{G}$, Lemma 3.19",
+    ("drift_h", "bound"): r"Drift of $\mathcal{H}$, Lemma 3.19",
+}
+
+
+@styled
+def plot_events(
+    cube: xr.Dataset, *, ax: Target = None, rate: Rate = 1.0, confidence: float = 0.95
+) -> Drawing:
+    """How often starts meet A1–A6 at each width, and the widths that the paper's results demand."""
+    view = _papers_view(cube, rate, confidence)
+    events = table(event_frequencies(view.cube, confidence))
+    if not events.runs.any():
+        raise Unsupported("The events have not been computed yet.")
+    ladder = _ladder(view, events.concentration_width.iloc[0], rate, confidence)
+    epsilon = label(view.labels("epsilon")[0])
+
+    axes = left, right = panels(ax, 2)
+    shares(left, events, "event", np.arange(len(EVENTS) + 1) - 0.5, "Share of starts in the event")
+    left.set_yticks(range(len(EVENTS)), [event.name for event in EVENTS])
+    left.hlines(np.arange(1, len(EVENTS)) - 0.5, *left.get_xlim(), color="white", linewidth=1.5)
+    left.set_ylim(len(EVENTS) - 0.5, -0.5)
+    heading(left, f"{view.title}, ε = {epsilon}")
+    _draw_ladder(right, ladder)
+
+    reach = np.fmax(events.upper - events.estimate, events.estimate - events.lower).max()
+    meanings = "; ".join(f"{event.name}, {event.meaning}" for event in EVENTS)
+    caption = view.caption(
+        f"Left: how often a start meets each event of Theorem 4.3’s proof at ε = {epsilon}",
+        f"({meanings}). The confidence bounds lie within {reach:.2g} of the value shown.",
+        "Right: the measured smallest width with its bracket, the width from which Lemma 3.15",
+        "guarantees A3, and the widths that the paper’s results demand.",
+    )
+    numbers = pd.concat([events.drop(columns=["applies", "concentration_width"]), ladder])
+    return Drawing(axes, numbers, caption)
+
+
+def _papers_view(cube: xr.Dataset, rate: Rate, confidence: float) -> View:
+    view = curve_view(cube, rate, confidence).one_epsilon()
+    theorem = view.cube.sel(result="theorem_4_3")
+    if not theorem.applies.item():
+        raise Unsupported(f"Theorem 4.3 does not apply: {theorem.binding.item()}.")
+    return view
+
+
+def _ladder(view: View, concentration: float, rate: Rate, confidence: float) -> pd.DataFrame:
+    measured = np.log10(
+        table(smallest_width(view.cube, rate, confidence)[["estimate", "lower", "upper"]])
+        .filter(["estimate", "lower", "upper"])
+        .iloc[0]
+    )
+    demands = table(view.cube[["log10_width_min"]]).dropna()
+    names = [str(name).replace("_", " ", 1).replace("_", ".").title() for name in demands.result]
+    ladder = pd.DataFrame(
+        {
+            "source": ["Measured", "Lemma 3.15", *names],
+            "log10_width": [measured.estimate, np.log10(concentration), *demands.log10_width_min],
+        }
+    )
+    ladder.loc[0, ["log10_lower", "log10_upper"]] = measured.lower, measured.upper
+    return ladder
+
+
+def _draw_ladder(ax: Axes, ladder: pd.DataFrame) -> None:
+    finite = ladder.log10_width.where(np.isfinite(ladder.log10_width))
+    bars = ax.barh(ladder.source, finite.fillna(0), 0.6, color=[BLUE] + [RED] * (len(ladder) - 1))
+    measured, end = ladder.iloc[0], 1.22 * finite.max()
+    lower, upper = (f"{10**each:.0f}".replace("inf", "∞") for each in measured.iloc[2:])
+    first = f"{10**measured.log10_width:.0f}" if finite.notna()[0] else "Beyond the grid"
+    words = [f"$10^{{{exponent:.1f}}}$" for exponent in finite[1:]]
+    bracket = f" ({lower} to {upper})" if np.isfinite(measured.log10_lower) else ""
+    ax.bar_label(bars, [first + bracket, *words], padding=3, size=8)
+    ax.set(xlabel="Width", xlim=(0, end), ylim=(len(ladder) - 0.5, -0.5))
+    ax.tick_params("y", length=0)
+    decades(ax.xaxis, most=5)
+
+
+@styled
+def plot_proof(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
+    """Measured movement and drift as multiples of what the proof allows, against the width."""
+    view = _papers_view(cube, 1.0, confidence)
+    view.needs("width", "widths")
+    medians = proof_trajectory(view.cube, 0.5, confidence).isel(quantile=0)
+    largest = medians[["bound", "radius"]].assign(median=medians.estimate.max("probe"))
+    parts = {
+        name: table(largest.sel(quantity=[quantity])).assign(limit=lambda rows, by=limit: rows[by])
+        for (quantity, limit), name in STEPS.items()
+    }
+    parts = {name: rows.assign(ratio=rows["median"] / rows.limit) for name, rows in parts.items()}
+    parts = {name: rows for name, rows in parts.items() if drawable(rows.ratio).size}
+    if not parts:
+        raise Unsupported("Too many runs ended in an error.")
+    numbers = pd.concat(parts.values()).drop(columns=["bound", "radius"])
+
+    [ax] = panels(ax)
+    log_x(ax, numbers.width, "Width")
+    log_y(ax, [1, *numbers.ratio], "Measured / allowed by the proof")
+    looks = zip(parts.items(), (RED, ORANGE, BLUE, GREEN, PURPLE), MARKERS, strict=False)
+    for (name, rows), colour, marker in looks:
+        ax.plot(rows.width, on_scale(ax, rows.ratio), color=colour, marker=marker, label=name)
+    level(ax, 1, color=INK)
+    heading(ax, view.title, columns=2)
+    caption = view.caption(
+        "The largest median along training of each quantity that Theorem 4.3’s proof limits, as a",
+        f"multiple of its limit at ε = {label(view.labels('epsilon')[0])}. A limit is promised only",
+        "under the hypotheses of its result, so a value above 1 contradicts nothing: it shows a",
+        "demand of the proof that these runs do without.",
+    )
+    return Drawing([ax], numbers, caption)

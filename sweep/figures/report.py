@@ -1,0 +1,60 @@
+"""One HTML page that needs nothing beside it: the answer, figures, tables and provenance."""
+
+import base64
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import xarray as xr
+from jinja2 import StrictUndefined, Template
+from PIL import Image
+
+from sweep.analysis.counting import Rate
+from sweep.figures.style import COLUMN, STYLE
+from sweep.tables import readable
+from sweep.tables.answer import answer
+from sweep.tables.results import failure_table, threshold_table
+from sweep.tables.status import status
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure that has been written."""
+
+    section: str
+    image: Path
+    caption: str
+
+    @property
+    def base64(self) -> str:
+        return base64.b64encode(self.image.read_bytes()).decode()
+
+    @property
+    def is_wide(self) -> bool:
+        with Image.open(self.image) as image:
+            return image.width > 1.5 * COLUMN * STYLE["savefig.dpi"]
+
+
+def render_report(
+    cube: xr.Dataset,
+    exhibits: list[Exhibit],
+    skipped: dict[str, str],
+    rate: Rate,
+    confidence: float,
+) -> str:
+    sections: dict[str, list[Exhibit]] = {}
+    for exhibit in exhibits:
+        sections.setdefault(exhibit.section, []).append(exhibit)
+    tables = {"Smallest width": threshold_table, "Failure probability": failure_table}
+    source = files(__package__).joinpath("report.html.jinja").read_text("utf-8")
+    return Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True).render(
+        answer=answer(cube, rate=rate, confidence=confidence),
+        sections=sections,
+        skipped=skipped,
+        tables={
+            title: readable(make(cube, rate=rate, confidence=confidence))
+            for title, make in tables.items()
+        },
+        status=status(cube),
+        spec=cube.attrs["spec"],
+    )

@@ -1,0 +1,166 @@
+"""The smallest width beside the theorem's, against ε and against the data."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+
+from sweep.analysis import scaling_exponents, smallest_width
+from sweep.analysis.counting import Rate
+from sweep.errors import InputError
+from sweep.figures.drawing import Drawing, Target, Unsupported, panels
+from sweep.figures.marks import dodged, heading, slope_words, whiskers
+from sweep.figures.scales import decades, log_x, log_y
+from sweep.figures.style import MARKERS, PALE, RED, ramp, styled
+from sweep.figures.view import View, dataset_view, spread, table, view_of
+from sweep.tables.formats import label
+
+Against = Literal["samples", "dim", "inverse_eigenvalue"]
+
+TITLES = {
+    "inverse_epsilon": "1 / ε",
+    "samples": "Number of samples $m$",
+    "dim": "Input dimension",
+    "inverse_eigenvalue": "1 / (λ + μ)",
+}
+READING = (
+    "Bars are brackets, and a triangle marks a width beyond the grid, outside of which the panel "
+    "is shaded. Slopes are log-log fits with their confidence intervals."
+)
+
+
+@styled
+def plot_threshold(
+    cube: xr.Dataset, *, ax: Target = None, rate: Rate = 1.0, confidence: float = 0.95
+) -> Drawing:
+    """The smallest width against 1/ε, at up to four η."""
+    view = dataset_view(cube, rate, confidence)
+    view.needs("width", "widths")
+    view.needs("epsilon", "values of ε")
+    rows = _widths(view, rate, confidence)
+    view = view.keep(eta=spread(sorted(set(rows.eta[np.isfinite(rows.estimate)])), 4))
+    rows = rows[rows.eta.isin(view.labels("eta"))]
+    rows = _with_slopes(rows, view, "inverse_epsilon", rate, confidence)
+    series = {
+        (view.eta_words(eta) if rows.eta.nunique() > 1 else "Measured")
+        + slope_words(part): part
+        for eta, part in rows.groupby("eta")
+    }
+    axes = _draw(ax, view, series, "inverse_epsilon", view.title)
+    opening = "The smallest width from which runs fail with probability at most ε."
+    return Drawing(axes, rows, view.caption(opening, READING, _slack(rows)))
+
+
+@styled
+def plot_scaling(
+    cube: xr.Dataset,
+    against: Against = "samples",
+    *,
+    ax: Target = None,
+    rate: Rate = 1.0,
+    confidence: float = 0.95,
+) -> Drawing:
+    """The smallest width of each dataset against its m, its dimension or its 1/(λ+μ)."""
+    if against not in TITLES or against == "inverse_epsilon":
+        raise InputError(f"against is 'samples', 'dim' or 'inverse_eigenvalue', not {against!r}.")
+    view = view_of(cube, rate, confidence).one_eta().one_epsilon().with_runs()
+    view.needs("width", "widths")
+    rows = _widths(view, rate, confidence)
+    if rows[against].nunique() < 2:
+        what = TITLES[against].replace("$", "")
+        raise Unsupported(f"It needs datasets that differ in: {what}.")
+    # Like the fit, compare datasets that agree in the other size, if there are such.
+    other = {"samples": "dim", "dim": "samples"}.get(against, "eta")
+    comparable = rows[rows.groupby(other)[against].transform("nunique") > 1]
+    if len(comparable):
+        rows = comparable[comparable[other].isin(spread(sorted(set(comparable[other])), 4))]
+    view = view.keep(dataset=rows.dataset)
+    rows = _with_slopes(rows, view, against, rate, confidence)
+    slope = slope_words(rows)
+    if len(comparable) and rows[other].nunique() > 1:
+        word = "m" if other == "samples" else "dim"
+        series = {f"{word} = {size}": part for size, part in rows.groupby(other)}
+    else:
+        series, slope = {f"Measured{slope}": rows}, ""
+    epsilon = label(view.labels("epsilon")[0])
+    axes = _draw(ax, view, series, against, f"{view.title}, ε = {epsilon}")
+    opening = (
+        f"The smallest width from which runs fail with probability at most {epsilon}, "
+        f"one point for each dataset{slope}."
+    )
+    return Drawing(axes, rows, view.caption(opening, READING, _slack(rows)))
+
+
+def _widths(view: View, rate: Rate, confidence: float) -> pd.DataFrame:
+    cube = view.cube
+    found = smallest_width(cube, rate, confidence)[["estimate", "lower", "upper"]].assign(
+        samples=cube.samples,
+        dim=cube.dim,
+        inverse_eigenvalue=1 / (cube.lambda_min_g + cube.lambda_min_h),
+        inverse_epsilon=1 / cube.epsilon,
+        log10_theorem=cube.log10_width_min.sel(result="theorem_4_3", drop=True),
+    )
+    if not np.isfinite(found.estimate).any():
+        raise Unsupported("No width of the grid fails rarely enough.")
+    return table(found)
+
+
+def _with_slopes(
+    rows: pd.DataFrame, view: View, against: str, rate: Rate, confidence: float
+) -> pd.DataFrame:
+    fits = table(scaling_exponents(view.cube, rate, confidence).sel(quantity=against))
+    slopes = fits.set_index("eta")[["estimate", "lower", "upper", "theorem"]]
+    return rows.join(slopes.add_prefix("slope_"), on="eta").sort_values(["eta", against])
+
+
+def _draw(
+    target: Target, view: View, series: Mapping[str, pd.DataFrame], against: str, title: str
+) -> list[Axes]:
+    """Two panels with their own scales: on one, the measured widths would be a flat line."""
+    rows, grid = pd.concat(series.values()), view.labels("width")
+    applies = rows.log10_theorem.notna().any()
+    axes = panels(target, 2 if applies else 1, stacked=True)
+    above, below = axes[0], axes[-1]
+    for ax in axes:
+        log_x(ax, rows[against], TITLES[against])
+    log_y(below, np.minimum(rows[["lower", "upper"]], grid[-1]), "Smallest width")
+    bottom, top = below.get_ylim()
+    for span in (bottom, max(bottom, grid[0])), (min(top, grid[-1]), top):
+        below.axhspan(*span, color=PALE, linewidth=0, zorder=0)
+    for place, ((name, part), colour) in enumerate(
+        zip(series.items(), ramp(len(series)), strict=True)
+    ):
+        x = dodged(part[against], place, len(series), below)
+        line = "-" if part[against].is_unique else ""
+        whiskers(below, x, part, colour, marker=MARKERS[place], linestyle=line, label=name)
+        beyond = x[np.isinf(part.estimate)]
+        below.plot(beyond, [top] * len(beyond), "^", color=colour, mfc="white", clip_on=False)
+        if applies:
+            slope = part.slope_theorem.iloc[0]
+            name = "Theorem 4.3" + (f", slope {slope:.2f}" if np.isfinite(slope) else "")
+            look = {"color": RED, "marker": MARKERS[place], "linestyle": line}
+            above.plot(part[against], part.log10_theorem, label=None if place else name, **look)
+    heading(below, "" if applies else title, columns=1 if "slope" in "".join(series) else 4)
+    if applies:
+        exponents = rows.log10_theorem
+        above.set_ylim(np.floor(exponents.min() - 0.1), np.ceil(exponents.max() + 0.1))
+        above.set(xlabel="", ylabel="Width demanded")
+        above.tick_params(labelbottom=False)
+        decades(above.yaxis)
+        heading(above, title)
+    return axes
+
+
+def _slack(rows: pd.DataFrame) -> str:
+    orders = rows.log10_theorem - np.log10(rows.estimate)
+    orders = orders[np.isfinite(orders)]
+    if orders.empty:
+        return ""
+    span = " to ".join(dict.fromkeys(f"{end:.0f}" for end in (orders.min(), orders.max())))
+    return (
+        "The upper panel, on its own scale, is the width that Theorem 4.3 demands, together with "
+        f"its own bound on η: {span} orders of magnitude more."
+    )

@@ -1,0 +1,151 @@
+"""The part of a cube that one figure shows, and the words that say which part that is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from sweep.analysis import failure_probability
+from sweep.analysis.counting import CAPITAL_LAMBDA, Rate
+from sweep.cube import read_setting
+from sweep.cube.reader import read_study
+from sweep.errors import InputError
+from sweep.figures.drawing import Unsupported
+from sweep.tables import tidy
+from sweep.tables.formats import label
+
+AXES = ("dataset", "width", "eta", "epsilon")
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A cube without the datasets, widths and η that have no run yet."""
+
+    cube: xr.Dataset
+    failure: xr.Dataset  #: its `failure_probability`
+
+    def labels(self, axis: str) -> list[Any]:
+        return np.atleast_1d(self.cube[axis].values).tolist()
+
+    def keep(self, **labels: Sequence[Any]) -> "View":
+        """Only these labels, on axes that the caller has not yet narrowed to one."""
+
+        def narrowed(arrays: xr.Dataset) -> xr.Dataset:
+            return arrays.sel({axis: list(labels[axis]) for axis in labels if axis in arrays.dims})
+
+        return View(narrowed(self.cube), narrowed(self.failure))
+
+    def with_runs(self) -> "View":
+        cells = table(self.failure).query("runs > 0")
+        if cells.empty:
+            raise Unsupported("No run has finished yet.")
+        return self.keep(**{axis: cells[axis].unique() for axis in ("dataset", "width", "eta")})
+
+    def one_eta(self) -> "View":
+        """The middle η of those under the stability limit, or the smallest if none is."""
+        limits = table(self.cube[["eta_absolute", "stability_limit"]])
+        stable = (limits.eta_absolute < limits.stability_limit).groupby(limits.eta).all()
+        return self.keep(eta=[middle(stable.index[stable].tolist() or [stable.index[0]])])
+
+    def one_epsilon(self) -> "View":
+        return self.keep(epsilon=[middle(self.labels("epsilon"))])
+
+    def needs(self, axis: str, what: str) -> None:
+        if len(self.labels(axis)) < 2:
+            raise Unsupported(f"It needs runs at two or more {what}.")
+
+    def eta_words(self, eta: float) -> str:
+        return f"η = {label(eta)}" + (" × limit" if self.relative_eta else "")
+
+    @property
+    def relative_eta(self) -> bool:
+        return read_study(self.cube).eta_unit == "stability"
+
+    @property
+    def title(self) -> str:
+        """The dataset and the η, where there is one of them."""
+        datasets, etas = self.labels("dataset"), self.labels("eta")
+        parts = [datasets[0]] if len(datasets) == 1 else [f"{len(datasets)} datasets"]
+        return ", ".join(parts + [self.eta_words(eta) for eta in etas if len(etas) == 1])
+
+    def caption(self, *sentences: str) -> str:
+        """The sentences, then the data, the network, the seeds, the rate and the confidence."""
+        runs, attrs = self.failure.runs, self.failure.attrs
+        rate = "Λ of Corollary 4.8" if attrs["rate"] == CAPITAL_LAMBDA else label(attrs["rate"])
+        etas = self.labels("eta")
+        unit = " times the stability limit" if self.relative_eta else ""
+        fixed = attrs["interval"] != "confidence sequence"
+        facts = [
+            f"Data: {self._data()}; η = {_span(etas[0], etas[-1])}{unit}.",
+            self._network(),
+            f"{_span(runs.min().item(), runs.max().item())} seeds per cell; rate {rate};",
+            f"{percent(attrs['confidence'])} confidence"
+            + ("." if fixed else ", from confidence sequences, as a search chose the seeds."),
+        ]
+        return " ".join(filter(None, [*sentences, *facts]))
+
+    def _data(self) -> str:
+        rows = table(self.cube[["samples", "dim", "preprocessing"]]).itertuples()
+        return ", ".join(
+            f"{row.dataset} (m = {row.samples}, dimension {row.dim}"
+            + (f"; {row.preprocessing})" if row.preprocessing not in ("", "none") else ")")
+            for row in rows
+        )
+
+    def _network(self) -> str:
+        setting = read_setting(self.cube)
+        changes = {
+            "no biases": not setting.biases,
+            "output weights of equal size and random sign": setting.output_weights == "sign",
+            f"hidden weights scaled by {label(setting.hidden_scale)}": setting.hidden_scale != 1,
+            f"output weights scaled by {label(setting.output_scale)}": setting.output_scale != 1,
+        }
+        made = [change for change, is_made in changes.items() if is_made]
+        return f"Network: {', '.join(made)}; Theorem 4.3 does not cover it." if made else ""
+
+
+def view_of(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> View:
+    return View(cube, failure_probability(cube, rate, confidence)).with_runs()
+
+
+def dataset_view(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> View:
+    """The view of a cube that holds one dataset."""
+    view = view_of(cube, rate, confidence)
+    if len(names := view.labels("dataset")) > 1:
+        raise InputError(f"This figure shows one dataset: pass cube.sel(dataset={names[0]!r}).")
+    return view
+
+
+def curve_view(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> View:
+    """The view of one dataset at one η."""
+    return dataset_view(cube, rate, confidence).one_eta().with_runs()
+
+
+def table(arrays: xr.Dataset) -> pd.DataFrame:
+    """One row for each point, with a column also for an axis that was narrowed to one label."""
+    scalars = [axis for axis in AXES if axis in arrays.coords and axis not in arrays.dims]
+    arrays = arrays.compute().expand_dims(scalars)
+    if "dataset" in arrays.dims:
+        arrays = arrays.assign_coords(dataset=arrays.dataset.values.astype(object))
+    return tidy(arrays)
+
+
+def middle(labels: Sequence[Any]) -> Any:
+    return labels[len(labels) // 2]
+
+
+def spread(labels: Sequence[Any], most: int) -> list[Any]:
+    """At most so many labels, evenly from the first to the last."""
+    places = np.linspace(0, len(labels) - 1, min(most, len(labels)))
+    return [labels[round(place)] for place in places]
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.6g}%"
+
+
+def _span(least: float, most: float) -> str:
+    return label(least) if least == most else f"{label(least)} to {label(most)}"

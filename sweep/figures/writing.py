@@ -1,0 +1,131 @@
+"""Every figure that a cube supports, and the report, in one folder."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.counting import Rate
+from sweep.cube import Store, open_cube
+from sweep.errors import InputError, SweepError
+from sweep.figures.diagnostics import plot_gram, plot_movement, plot_training
+from sweep.figures.drawing import Drawing, Unsupported
+from sweep.figures.failure import plot_failure, plot_horizon
+from sweep.figures.loss import plot_loss
+from sweep.figures.phase import plot_phase
+from sweep.figures.proof import plot_events, plot_proof
+from sweep.figures.rate import plot_rate
+from sweep.figures.report import Exhibit, render_report
+from sweep.figures.threshold import plot_scaling, plot_threshold
+from sweep.figures.view import view_of
+
+logger = logging.getLogger("sweep")
+
+Plot = Callable[..., Drawing]
+
+
+@dataclass(frozen=True)
+class Written:
+    """What `write_figures` made, and why it left out the rest."""
+
+    report: Path
+    figures: list[Path]  #: the PDF files; each has its other files beside it
+    skipped: dict[str, str]
+
+
+def dataset_figures(rate: Rate) -> dict[str, Plot]:
+    """The figures of one dataset, in the report's order. A new figure is a new row."""
+    return {
+        "failure": partial(plot_failure, rate=rate),
+        "horizon": plot_horizon,
+        "threshold": partial(plot_threshold, rate=rate),
+        "phase": partial(plot_phase, rate=rate),
+        "loss": plot_loss,
+        "rate": plot_rate,
+        "proof": plot_proof,
+        "events": partial(plot_events, rate=rate),
+        "gram": plot_gram,
+        "movement": plot_movement,
+        "training": plot_training,
+    }
+
+
+def comparisons(rate: Rate) -> dict[str, Plot]:
+    """The figures that compare datasets."""
+    return {
+        "scaling-samples": partial(plot_scaling, against="samples", rate=rate),
+        "scaling-dim": partial(plot_scaling, against="dim", rate=rate),
+        "scaling-eigenvalue": partial(plot_scaling, against="inverse_eigenvalue", rate=rate),
+    }
+
+
+def write_figures(
+    store: Store | xr.Dataset,
+    out: str | PathLike[str],
+    *,
+    rate: Rate = 1.0,
+    confidence: float = 0.95,
+) -> Written:
+    """Draw every figure of a store or a cube into the folder `out`, with report.html.
+
+    A figure that the cube cannot support is skipped, and the reason is logged and returned.
+    """
+    cube = store if isinstance(store, xr.Dataset) else open_cube(store)
+    view_of(cube, rate, confidence)  # refuses bad arguments and an empty cube before any writing
+    folder = Path(out).expanduser()
+    exhibits, skipped = [], {}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    try:
+        for section, name, draw in _jobs(cube, rate):
+            try:
+                drawing = draw(confidence=confidence)
+            except Unsupported as reason:
+                skipped[name] = str(reason)
+                logger.info(f"Skipped {name}. {reason}")
+            else:
+                drawing.save(folder / name)
+                exhibits.append(Exhibit(section, folder / f"{name}.png", drawing.caption))
+        report = folder / "report.html"
+        report.write_text(render_report(cube, exhibits, skipped, rate, confidence), "utf-8")
+    except OSError as error:
+        raise SweepError(f"Cannot write {error.filename or folder}: {error.strerror}.") from None
+    return Written(report, [exhibit.image.with_suffix(".pdf") for exhibit in exhibits], skipped)
+
+
+def _jobs(cube: xr.Dataset, rate: Rate) -> Iterator[tuple[str, str, Plot]]:
+    """Each figure's section of the report, its file name, and the call that draws it."""
+    datasets = np.atleast_1d(cube.dataset.values).tolist()
+    for name, plot in comparisons(rate).items():
+        yield "Across the datasets", name, partial(plot, cube)
+    for dataset, prefix in zip(datasets, file_names(datasets), strict=True):
+        part = cube.sel(dataset=[dataset]) if len(datasets) > 1 else cube
+        for name, plot in dataset_figures(rate).items():
+            yield dataset, f"{prefix}-{name}" if len(datasets) > 1 else name, partial(plot, part)
+
+
+def file_names(datasets: list[str]) -> list[str]:
+    """Names that a shell, LaTeX and any file system take as they are, and keep apart.
+
+    >>> file_names(["a/b $x$", "Rosé", "rosé", "..", "near-angle0.01"])
+    ['a-b-x', 'Rosé', 'rosé-2', 'dataset', 'near-angle0_01']
+    """
+    names: dict[str, str] = {}
+    for dataset in datasets:
+        text = re.sub(r"(?<=\d)\.(?=\d)", "_", unicodedata.normalize("NFC", dataset))
+        name = stem = re.sub(r"\W+", "-", text)[:50].strip("-") or "dataset"
+        number = 1
+        while name.casefold() in names:
+            number += 1
+            name = f"{stem}-{number}"
+        names[name.casefold()] = name
+    return list(names.values())
