@@ -10,18 +10,28 @@ import xarray as xr
 
 from sweep.core.arrays import Booleans
 from sweep.core.verdict import Verdict
+from sweep.cube.arrays import Array
 from sweep.cube.chunks import outer
 from sweep.cube.folders import Folder
 from sweep.cube.layout import read_layout
 from sweep.cube.missing import has_result, undecided
 from sweep.cube.places import Store, folder_at
-from sweep.cube.reader import read_cube, read_problem, read_study
+from sweep.cube.reader import read_cube, read_plan, read_problem, read_study
 from sweep.cube.study import Study
 from sweep.cube.variables import CELL, EVENTS, RUNS, VARIABLES, Variable
 from sweep.cube.writer import Writer, writing
 from sweep.errors import InputError
 
-COMPARED = ("verdict", "steps", "loss_initial", "loss_final", "rate_low", "rate_high")
+COMPARED = (
+    "verdict",
+    "stop_reason",
+    "steps",
+    "first_violation",
+    "loss_initial",
+    "loss_final",
+    "rate_low",
+    "rate_high",
+)
 #: Two computations of one run count as the same within this relative difference.
 TOLERANCE = 1e-6
 
@@ -46,9 +56,7 @@ def merge(stores: Iterable[Store], out: Store) -> xr.Dataset:
     _require_one_study(folders, studies)
     study = reduce(Study.union, studies)
     winners = _choose(study, folders, cubes)
-    homes = {
-        name: cube for cube, each in zip(cubes, studies, strict=True) for name in each.datasets
-    }
+    homes = {name: cube for cube in cubes for name in cube["dataset"].values}
     problems = {name: read_problem(cube, name) for name, cube in homes.items()}
 
     with writing(target, study, cubes[0].attrs["spec"], problems) as writer:
@@ -128,28 +136,20 @@ def _conflicts(first: Runs, second: Runs, one_plan: bool) -> Booleans:
 
 def _copy(writer: Writer, cube: xr.Dataset, group: tuple[Variable, ...], chosen: Booleans) -> None:
     """Copy the chosen cells, a block at a time."""
-    dims, chunks = group[-1].dims, cube[group[-1].name].encoding["chunks"]
+    dims, plan = group[-1].dims, writer.plan
+    seal = Array(group[-1], chosen.shape, cube[group[-1].name].encoding["chunks"])
     source = cube[[variable.name for variable in group if variable.name in cube]]
-    widened = read_study(cube).plan != writer.plan
-    ladders = {"step": len(writer.plan.loss_steps), "probe": len(writer.plan.probe_steps)}
-    for corner in itertools.product(*map(range, (0,) * len(dims), chosen.shape, chunks)):
-        region = tuple(
-            slice(start, start + size) for start, size in zip(corner, chunks, strict=True)
-        )
+    widened = group is RUNS and read_plan(cube) != plan
+    for region in map(seal.region, seal.all_chunks()):
         if not chosen[region].any():
             continue
         block = source.isel(dict(zip(dims, region, strict=True)))
+        if widened:
+            block = block.reindex(step=plan.loss_steps, probe=plan.probe_steps)
         cells = np.nonzero(chosen[region])
-        values = {}
-        for name, variable in block.items():
-            column = variable.values[cells]
-            if length := ladders.get(str(variable.dims[-1])):
-                column = np.pad(
-                    column, [(0, 0), (0, length - column.shape[1])], constant_values=np.nan
-                )
-            values[str(name)] = column
-        if widened and group is RUNS:
-            open_rates = undecided(values["rate_low"], values["rate_high"], writer.plan)
-            values["rerun"] = has_result(values["verdict"]) & open_rates
+        values = {str(name): variable.values[cells] for name, variable in block.items()}
+        if widened:
+            left_open = undecided(values["rate_low"], values["rate_high"], plan)
+            values["rerun"] = has_result(values["verdict"]) & left_open
         labels = [block[dim].values[index] for dim, index in zip(dims, cells, strict=True)]
         writer.write(group, labels, values)

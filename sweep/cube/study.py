@@ -84,8 +84,8 @@ class Study:
             wanted = np.asarray(labels, TEXT)
             found = [places.get(label, -1) for label in wanted.flat]
             return np.array(found, np.int64).reshape(wanted.shape)
-        nearest = np.minimum(axis.searchsorted(np.asarray(labels)), len(axis) - 1)
-        return np.where(axis[nearest] == labels, nearest, -1)
+        nearest = axis.searchsorted(np.asarray(labels))
+        return np.where(axis.take(nearest, mode="clip") == labels, nearest, -1)
 
     def sorted(self) -> Self:
         """With the datasets by name (m8 before m16), so that a cube has no trace of its history."""
@@ -154,6 +154,8 @@ class Study:
 
 
 def _union(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    if np.array_equal(first, second):
+        return first
     # np.union1d would hash the labels, which takes seconds for millions of seeds.
     both = np.sort(np.concatenate([first, second]), kind="stable")
     return both[np.append(True, both[1:] != both[:-1])]

@@ -9,15 +9,8 @@ import xarray as xr
 
 from sweep.cube import buffer, open_cube
 from sweep.errors import SweepError
-from tests.cube.studies import (
-    SPHERE,
-    assert_right_or_pending,
-    complete,
-    files_of,
-    made_up_runs,
-    opened,
-    study,
-)
+from tests.cube.checks import assert_right_or_pending, files_of
+from tests.cube.studies import SPHERE, complete, made_up_runs, opened, study
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 

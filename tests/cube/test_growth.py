@@ -9,16 +9,8 @@ from sweep.cube import open_cube, read_plan
 from sweep.cube.layout import lay_out
 from sweep.cube.writer import study_of
 from sweep.errors import InputError
-from tests.cube.studies import (
-    SPHERE,
-    assert_right_or_pending,
-    assert_same,
-    complete,
-    files_of,
-    fill,
-    opened,
-    study,
-)
+from tests.cube.checks import assert_right_or_pending, assert_same, files_of
+from tests.cube.studies import SPHERE, complete, fill, opened, study
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 

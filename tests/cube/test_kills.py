@@ -9,7 +9,8 @@ from sweep.cube import open_cube
 from sweep.cube import writer as writer_module
 from sweep.cube.folders import ROOT, LocalFolder, MemoryFolder
 from sweep.errors import InputError
-from tests.cube.studies import WATCHED, assert_right_or_pending, complete, study
+from tests.cube.checks import WATCHED, assert_right_or_pending
+from tests.cube.studies import complete, study
 
 FIRST = study(width=[32], seeds=3)
 WIDER = study(width=[8, 32], epsilon=[0.02, 0.1], train={"max_steps": 1000}, seeds=3)

@@ -3,17 +3,8 @@ import pytest
 
 from sweep.cube import merge, read_plan
 from sweep.errors import InputError
-from tests.cube.studies import (
-    SPHERE,
-    assert_right_or_pending,
-    assert_same,
-    complete,
-    files_of,
-    fill,
-    made_up_runs,
-    opened,
-    study,
-)
+from tests.cube.checks import assert_right_or_pending, assert_same, files_of
+from tests.cube.studies import SPHERE, complete, fill, made_up_runs, opened, study
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 

@@ -9,15 +9,8 @@ import zarr
 
 from sweep.cube import open_cube
 from sweep.errors import InputError, SweepError
-from tests.cube.studies import (
-    SPHERE,
-    assert_right_or_pending,
-    assert_same,
-    complete,
-    files_of,
-    fill,
-    study,
-)
+from tests.cube.checks import assert_right_or_pending, assert_same, files_of
+from tests.cube.studies import SPHERE, complete, fill, study
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 

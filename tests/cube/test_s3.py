@@ -13,7 +13,8 @@ from moto.server import ThreadedMotoServer
 from sweep.cube import open_cube, s3
 from sweep.cube.folders import LOCK
 from sweep.errors import InputError, SweepError
-from tests.cube.studies import assert_right_or_pending, complete, fill, study
+from tests.cube.checks import assert_right_or_pending
+from tests.cube.studies import complete, fill, study
 from tests.cube.test_writer import assert_one_writer_until_killed
 
 

@@ -24,17 +24,8 @@ from sweep.cube.variables import MEASURED
 from sweep.errors import InputError
 from sweep.spec.cluster import Cluster
 from sweep.theory.bounds import bounds_of
-from tests.cube.studies import (
-    SPHERE,
-    assert_right_or_pending,
-    assert_same,
-    complete,
-    files_of,
-    fill,
-    made_up_runs,
-    opened,
-    study,
-)
+from tests.cube.checks import assert_right_or_pending, assert_same, files_of
+from tests.cube.studies import SPHERE, complete, fill, made_up_runs, opened, study
 
 HOLD_THE_LOCK = """
 import sys
