@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sweep.core.arrays import Booleans, Floats
-from sweep.core.problem import LARGEST_VALUE
-from sweep.core.problem import listed
+from sweep.core.problem import LARGEST_VALUE, listed
 from sweep.errors import InputError
 
 Mark = Literal[".", ","]

@@ -76,3 +76,11 @@ def test_lemma_3_15_starts_at_its_stated_width_and_broadcasts():
 )
 def test_events_are_undefined_outside_the_paper(problem):
     assert np.isnan(start_events(problem, draw_start(problem, 8, 0), EPSILON)).all()
+
+
+def test_starts_average_to_the_papers_expectations():
+    starts = [draw_start(PROBLEM, 16, seed) for seed in range(4_000)]
+    gram = np.mean([start.gram_g for start in starts], axis=0)
+    assert gram == pytest.approx(PROBLEM.limit_g, abs=0.015)
+    squares = np.mean([start.residual @ start.residual for start in starts])
+    assert squares == pytest.approx(Constants.of_problem(PROBLEM).mean_square_residual, rel=0.06)
