@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from sweep.analysis.counting import Rate, verdicts_at
+from sweep.analysis.counting import Rate, checked_rate, verdicts_at
 from sweep.core.verdict import Verdict
 from sweep.cube.reader import read_study
 from sweep.tables.formats import (
@@ -20,7 +20,7 @@ from sweep.tables.formats import (
     to_text,
 )
 from sweep.tables.frames import with_axes
-from sweep.tables.results import percent, rate_in_words, result_for, threshold_table, title_of
+from sweep.tables.results import percent, rate_in_words, threshold_table
 
 
 def answer(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> str:
@@ -38,10 +38,10 @@ def answer(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> str:
         notes = [*_about_runs(verdict.sel(dataset=name)), *_about_brackets(rows, data)]
         parts.append(
             paragraph(heading(str(name), int(data.samples), int(data.dim)))
-            + _table(rows, data, title_of(result_for(rate)), confidence)
+            + _table(rows, data, confidence)
             + "".join(paragraph(f"* {note}", indent="  ") for note in notes)
         )
-    parts.append(paragraph(" ".join(_about_study(cube))))
+    parts.append(paragraph(" ".join(_about_study(cube, rate))))
     return "\n".join(parts)
 
 
@@ -49,15 +49,15 @@ def heading(dataset: str, samples: int, dim: int) -> str:
     return f"{dataset}: {counted(samples, 'sample')} in {counted(dim, 'dimension')}"
 
 
-def _table(rows: pd.DataFrame, data: xr.Dataset, result: str, confidence: float) -> str:
+def _table(rows: pd.DataFrame, data: xr.Dataset, confidence: float) -> str:
     widest = int(data.width.max())
     cells = [
         {
             "η": label(row.eta),
             "ε": label(row.epsilon),
-            "smallest width": f"{row.estimate:,.0f}" if row.estimate < math.inf else "not found",
+            "smallest width": f"{row.estimate:.0f}" if row.estimate < math.inf else "not found",
             f"{percent(confidence)} bracket": _bracket(row.lower, row.upper, widest),
-            f"{result} asks for": _demand(row.log10_theorem_width),
+            "theorem asks for": _demand(row.log10_theorem_width),
         }
         for row in rows.itertuples()
     ]
@@ -66,8 +66,8 @@ def _table(rows: pd.DataFrame, data: xr.Dataset, result: str, confidence: float)
 
 def _bracket(lower: float, upper: float, widest: int) -> str:
     if lower == math.inf:
-        return f"over {widest:,}"
-    return f"{lower:,.0f} or more" if upper == math.inf else f"{lower:,.0f} to {upper:,.0f}"
+        return f"over {widest}"
+    return f"{lower:.0f} or more" if upper == math.inf else f"{lower:.0f} to {upper:.0f}"
 
 
 def _demand(log10_width: float) -> str:
@@ -76,7 +76,7 @@ def _demand(log10_width: float) -> str:
 
 def _about_runs(verdict: xr.DataArray) -> Iterator[str]:
     remarks = {
-        Verdict.UNDECIDED: "Undecided: {}, counted as failing except in a bracket's lower end.",
+        Verdict.UNDECIDED: "Undecided: {}; only the lower ends count them as holding.",
         Verdict.ERROR: "In error: {}, counted as undecided. `sweep status` shows why.",
     }
     # A search leaves most cells pending on purpose.
@@ -101,11 +101,9 @@ def _about_brackets(rows: pd.DataFrame, data: xr.Dataset) -> Iterator[str]:
     for advice, alike in unbounded.groupby("advice", sort=False):
         yield f"At {_where(alike, rows)} an upper end {advice}."
     if (rows.estimate == int(data.width.min())).any():
-        yield f"{int(data.width.min()):,} is the narrowest width tried; a narrower one may do."
-    if (allowed := rows.log10_theorem_eta.dropna()).size:
-        ends = dict.fromkeys(power_of_ten(end) for end in (allowed.min(), allowed.max()))
-        by_level = ", by ε" * (len(ends) > 1)
-        yield f"The paper also asks for a step size of at most {' to '.join(ends)}{by_level}."
+        yield f"{int(data.width.min())} is the narrowest width tried; a narrower one may do."
+    if not math.isnan(allowed := rows.log10_theorem_eta.max()):
+        yield f"The theorem also asks for a step size of {power_of_ten(allowed)} or less."
 
 
 def _where(some: pd.DataFrame, rows: pd.DataFrame) -> str:
@@ -122,12 +120,15 @@ def _values(symbol: str, values: "pd.Series[Any]") -> str:
     return f"{symbol} = {listing(values.unique().tolist())}"
 
 
-def _about_study(cube: xr.Dataset) -> Iterator[str]:
+def _about_study(cube: xr.Dataset, rate: Rate) -> Iterator[str]:
+    study = read_study(cube)
     seeds = counted(cube.sizes["seed"], "seed")
     yield f"Widths tried: {listing(cube.width.values.tolist())};"
     if cube.adaptive.any():
         yield f"up to {seeds} each. A search chose how many, and the brackets allow for that."
     else:
         yield f"{seeds} each."
-    if read_study(cube).eta_unit == "stability":
+    if study.eta_unit == "stability":
         yield "η is a fraction of each dataset's stability limit."
+    if checked_rate(rate) not in study.plan.rates:
+        yield "The runs did not aim at this rate: list it in the spec's `rates` to decide more."

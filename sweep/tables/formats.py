@@ -13,6 +13,7 @@ from pylatexenc.latexencode import unicode_to_latex
 from rich.cells import cell_len
 
 PAGE_COLUMNS = 79
+GREEK = {"eta": "η", "epsilon": "ε"}
 # A spreadsheet evaluates a cell that starts so.
 FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
 
@@ -27,7 +28,8 @@ def number(value: float) -> str:
         return "-"
     if abs(value) < 1e15 and value == int(value):
         return str(int(value))
-    return _short_exponent(f"{value:.4g}")
+    # Rates and probabilities are read against 1, so a near miss gets more digits.
+    return _short_exponent(f"{value:.{9 if abs(value - 1) < 5e-4 else 4}g}")
 
 
 def label(value: float) -> str:
@@ -68,7 +70,7 @@ def counted(count: int, noun: str) -> str:
     >>> counted(1, "run"), counted(2000, "run")
     ('1 run', '2,000 runs')
     """
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def readable(frame: pd.DataFrame) -> pd.DataFrame:
@@ -138,6 +140,7 @@ def to_latex(frame: pd.DataFrame) -> str:
     numeric = [_holds_numbers(frame[name]) for name in frame]
     writers = [_tex_number if is_number else tex_text for is_number in numeric]
     words = readable(frame)
+    titles = [" ".join(GREEK.get(word, word) for word in name.split("_")) for name in words]
     rows = [
         " & ".join(write(cell) for write, cell in zip(writers, row, strict=True)) + r" \\"
         for row in words.itertuples(index=False)
@@ -145,7 +148,7 @@ def to_latex(frame: pd.DataFrame) -> str:
     lines = [
         r"\begin{tabular}{" + "".join("r" if is_number else "l" for is_number in numeric) + "}",
         r"\toprule",
-        " & ".join(tex_text(str(name).replace("_", " ")) for name in words) + r" \\",
+        " & ".join(map(tex_text, titles)) + r" \\",
         r"\midrule",
         *rows,
         r"\bottomrule",
