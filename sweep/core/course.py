@@ -2,6 +2,7 @@
 
 import copy
 import math
+import numbers
 from collections.abc import Callable
 
 import numpy as np
@@ -10,7 +11,7 @@ from sweep.core.arrays import Floats
 from sweep.core.epoch import Corridor
 from sweep.core.ledger import Ledger
 from sweep.core.network import build_network
-from sweep.core.pacing import Pace, advance
+from sweep.core.pacing import OPENING_PACE, advance
 from sweep.core.problem import Problem
 from sweep.core.start import Start
 from sweep.errors import InputError
@@ -29,13 +30,13 @@ class Course:
     """Gradient descent at step size η from one start."""
 
     def __init__(self, problem: Problem, start: Start, eta: float) -> None:
-        if not 1e-100 <= eta <= 1e100:
-            raise InputError(f"eta must lie between 1e-100 and 1e100, not {eta}.")
+        if not (isinstance(eta, numbers.Real) and 1e-100 <= float(eta) <= 1e100):
+            raise InputError(f"eta must lie between 1e-100 and 1e100, not {eta!r}.")
         self.network = build_network(problem, start, float(eta))
         loss = float(start.residual @ start.residual) / problem.samples
         self.ledger = Ledger(float(eta) * problem.decay, problem.samples, initial=loss, loss=loss)
         self.listeners: list[Listener] = []
-        self._pace = Pace()
+        self._pace = OPENING_PACE.copy()
         self._stretch = min(STRETCH, max(STRETCH_PAIRS // start.preactivations.size, 64))
 
     @property
@@ -46,7 +47,7 @@ class Course:
     def go(self, until: int, corridor: Corridor) -> None:
         """Take one stretch of steps toward step `until`, within the corridor."""
         losses = np.empty(min(until - self.ledger.steps, self._stretch))
-        taken, self._pace = advance(self.network, self._pace, corridor, losses, STATS)
+        taken = advance(self.network, self._pace, corridor, losses)
         if math.isnan(losses[taken - 1]):  # what overflow leaves behind
             losses[taken - 1] = math.inf
         for listener in self.listeners:
@@ -64,8 +65,5 @@ class Course:
         """An independent copy that nobody listens to."""
         twin = copy.copy(self)
         twin.network, twin.ledger = copy.deepcopy((self.network, self.ledger))
-        twin.listeners = []
+        twin._pace, twin.listeners = self._pace.copy(), []
         return twin
-
-
-STATS = np.zeros(8)

@@ -81,7 +81,9 @@ def prove(course: Course, least_rate: float, step_cost: float) -> float:
         return ledger.rate_kept
     if ledger.rate_kept < least_rate:
         return -math.inf
-    certificate = certify(course.network, least_rate * ledger.rho, overshoot=ledger.steps > 0, step_cost=step_cost)
+    certificate = certify(
+        course.network, least_rate * ledger.rho, overshoot=ledger.steps > 0, step_cost=step_cost
+    )
     if certificate is None:
         return -math.inf
     return min(certificate.shrink / ledger.rho, ledger.rate_with_room(certificate.overshoot))

@@ -15,11 +15,14 @@ def angles(x: Floats) -> Floats:
     units = x / np.linalg.norm(x, axis=1, keepdims=True)
     cosines = np.clip(units @ units.T, -1, 1)
     between = np.arccos(cosines)
+    np.fill_diagonal(between, 0)
     # arccos loses half its digits near 0 and π, and the half-angle form loses none.
-    for unit, row, near in zip(units, between, np.abs(cosines) > 0.9, strict=True):
-        apart = np.linalg.norm(units[near] - unit, axis=1)
-        together = np.linalg.norm(units[near] + unit, axis=1)
-        row[near] = 2 * np.arctan2(apart, together)
+    near = np.argwhere(np.triu(np.abs(cosines) > 0.99, 1))
+    for first in range(0, len(near), len(x)):
+        i, j = near[first : first + len(x)].T
+        apart = np.linalg.norm(units[i] - units[j], axis=1)
+        together = np.linalg.norm(units[i] + units[j], axis=1)
+        between[i, j] = between[j, i] = 2 * np.arctan2(apart, together)
     return between
 
 

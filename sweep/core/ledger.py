@@ -103,4 +103,5 @@ class Ledger:
         """How many of `losses` it takes to rule out rate 1; most often all of them."""
         if self._rates(losses[:-1])[1] >= 1:
             return len(losses)
-        return bisect_left(range(len(losses)), True, key=lambda n: self._rates(losses[:n])[1] < 1)
+        counts = range(len(losses))
+        return bisect_left(counts, True, lo=1, key=lambda n: self._rates(losses[:n])[1] < 1)

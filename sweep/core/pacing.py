@@ -1,15 +1,15 @@
 """Advance a network by the cheaper means: dense steps, or screened epochs.
 
-The choice follows a cost model, in processor cycles, and never the clock. So a run's every
-bit depends on its inputs alone.
+The choice follows a cost model, in processor cycles, and never the clock. So every bit of a
+run depends on its inputs alone.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sweep.core.arrays import Floats, Integers
+from sweep.core.arrays import Floats
 from sweep.core.epoch import Corridor, Epoch, close_epoch, open_epoch, propose_path, walk
 from sweep.core.jit import compiled
 from sweep.core.network import Network, dense_step, dot, refresh_gram
@@ -18,17 +18,26 @@ from sweep.core.watching import guess_watched
 
 #: An epoch keeps the push of each of its steps: about this many numbers at most.
 HISTORY = 2**16
+#: Its matrix has at most twice as many entries as Z, and this many more.
+SPARE_ENTRIES = 2**19
+
+#: A record that the compiled loops update: what the last steps suggest for the next.
+Pace = Any
 
 
-class Pace(NamedTuple):
-    """What the last stretch of descent suggests for the next."""
+def _record(**fields: float) -> Pace:
+    layout = np.dtype((np.record, [(name, type(value)) for name, value in fields.items()]))
+    return np.array([tuple(fields.values())], layout)[0]
 
-    dense_steps: int = 1  #: to take before the next try at an epoch
-    patience: int = 1  #: dense steps to take if that try is not worth it
-    length: float = 4.0  #: of the next epoch, in steps at the present speed
-    last_arc: float = 0.0
-    caution: float = 1.0  #: the margin of the guess, which grows with each miss
-    step_cost: float = math.inf
+
+OPENING_PACE = _record(
+    dense_steps=1,  # to take before the next try at an epoch
+    patience=1,  # dense steps to take if that try is not worth it
+    length=4.0,  # of the next epoch, in steps at the present speed
+    last_arc=0.0,  # of the last epoch or dense step
+    caution=1.0,  # the margin of the guess, which grows with each miss
+    step_cost=math.inf,  # of the last steps
+)
 
 
 class Costs(NamedTuple):
@@ -48,83 +57,84 @@ def estimate_costs(network: Network) -> Costs:
 
 
 @compiled
-def advance(
-    network: Network, pace: Pace, corridor: Corridor, losses: Floats, stats: Floats
-) -> tuple[int, Pace]:
+def advance(network: Network, pace: Pace, corridor: Corridor, losses: Floats) -> int:
     """Step until `losses` is full or the loss leaves the corridor; count the steps taken."""
-    dense_steps, patience, length, last_arc, caution, step_cost = pace
-    floor, ceiling, shrink = corridor
-    residual, samples = network.residual, len(network.residual)
     costs = estimate_costs(network)
-    capacity = 2 * len(network.output) + 2**19 // samples + 2 * samples
-    watched, revised = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
-    shortest = 3 * costs.epoch / costs.dense_step
-    done, stale = 0, False
-
+    done = 0
     while done < len(losses):
-        speed = network.step_size * math.sqrt(dot(residual, residual))
-        if dense_steps:
-            dense_step(network)
-            stats[0] += 1
-            step_cost = costs.dense_step
-            losses[done] = dot(residual, residual) / samples
-            steps, last_arc, dense_steps, stale = 1, speed, dense_steps - 1, True
+        if pace.dense_steps:
+            steps = take_dense_steps(network, pace, corridor, losses[done:])
+            pace.step_cost = costs.dense_step
         else:
-            length = max(length, shortest)
-            count = guess_watched(network, length * speed, last_arc, caution, watched)
-            stats[1] += 1
-            steps = 0
-            while steps == 0 and count < capacity and screened_cost(costs, samples, count, length) < costs.dense_step:
-                if stale:
-                    refresh_gram(network)
-                    stale = False
-                epoch = open_epoch(network, watched[:count])
-                ahead = losses[done : done + int(2 * length)]
-                path = walk(
-                    network, epoch, (length - 0.5) * speed, Corridor(floor, ceiling, shrink), ahead
-                )
-                propose_path(network, epoch, path)
-                needed = add_missed(network, watched[:count], path, revised)
-                stats[2] += 1
-                stats[3] += count
-                stats[4] += count * len(path.speeds)
-                stats[5] += len(epoch.sibling_product) * len(path.speeds)
-                if needed == count:
-                    stats[6] += 1
-                    step_cost = screened_cost(costs, samples, count, length)
-                    length = next_length(network, costs, epoch, length)
-                    close_epoch(network, epoch, path)
-                    steps, last_arc, patience = len(path.speeds), path.arc, 1
-                    caution *= 0.97
-                else:
-                    watched, revised, count = revised, watched, needed
-                    caution *= 1.2
-            if steps == 0:
-                if length > shortest:
-                    length /= 2
-                else:
-                    dense_steps, patience = patience, min(2 * patience, 256)
-                continue
+            steps = take_epoch(network, pace, costs, corridor, losses[done:])
         done += steps
-        ceiling *= shrink**steps
-        if not floor < losses[done - 1] <= ceiling:
+        floor, ceiling, shrink = corridor
+        corridor = Corridor(floor, ceiling * shrink**steps, shrink)
+        if steps and not floor < losses[done - 1] <= corridor.ceiling:
             break
-    if stale:
-        refresh_gram(network)
-    return done, Pace(dense_steps, patience, length, last_arc, caution, step_cost)
+    return done
 
 
 @compiled
-def screened_cost(costs: Costs, samples: int, pairs: int, length: float) -> float:
-    """The cost of one step in an epoch of this length on this many pairs."""
-    once = costs.epoch + pairs * costs.opening_pair
-    return once / length + (pairs + samples) * costs.stepping_pair
+def take_dense_steps(network: Network, pace: Pace, corridor: Corridor, losses: Floats) -> int:
+    steps, ceiling = 0, corridor.ceiling
+    while pace.dense_steps and steps < len(losses):
+        dense_step(network)
+        losses[steps] = loss = dot(network.residual, network.residual) / len(network.residual)
+        steps, ceiling = steps + 1, ceiling * corridor.shrink
+        pace.dense_steps -= 1
+        if not corridor.floor < loss <= ceiling:
+            break
+    pace.last_arc = math.sqrt(dot(network.last_push, network.last_push))
+    refresh_gram(network)
+    return steps
+
+
+@compiled
+def take_epoch(
+    network: Network, pace: Pace, costs: Costs, corridor: Corridor, losses: Floats
+) -> int:
+    """Take one verified epoch; or, if it is not worth it, change the pace and take no step."""
+    width, samples = network.preactivations.shape
+    shortest = 3 * costs.epoch / costs.dense_step
+    length = max(pace.length, shortest)
+    speed = network.step_size * math.sqrt(dot(network.residual, network.residual))
+    capacity = min(width * samples, 2 * width + SPARE_ENTRIES // samples) + 2 * samples
+    watched, revised = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
+
+    count = guess_watched(network, length * speed, pace.last_arc, pace.caution, watched)
+    while count < capacity:
+        once = costs.epoch + count * costs.opening_pair
+        step_cost = once / length + (count + samples / 2) * costs.stepping_pair
+        if step_cost > costs.dense_step:
+            break
+        epoch = open_epoch(network, watched[:count])
+        path = walk(network, epoch, (length - 0.5) * speed, corridor, losses[: int(2 * length)])
+        propose_path(network, epoch, path)
+        needed = add_missed(network, watched[:count], path, revised)
+        if needed == count:
+            pace.length = next_length(network, costs, epoch, length)
+            pace.last_arc, pace.step_cost, pace.patience = path.arc, step_cost, 1
+            pace.caution = max(0.97 * pace.caution, 0.4)
+            close_epoch(network, epoch, path)
+            return len(path.speeds)
+        watched, revised, count = revised, watched, needed
+        pace.last_arc = path.arc  # the proposal has overwritten the last movement
+        for sample in range(samples):
+            network.last_push[sample] = path.pushed[sample]
+        pace.caution = min(1.25 * pace.caution, 4.0)
+
+    pace.length = length / 2
+    if length == shortest or not pace.last_arc < math.inf:
+        pace.dense_steps, pace.patience = pace.patience, min(2 * pace.patience, 256)
+    return 0
 
 
 @compiled
 def next_length(network: Network, costs: Costs, epoch: Epoch, length: float) -> float:
     """The length at which stepping the pairs that it adds costs as much as the epoch's passes."""
-    pairs = len(epoch.weight)
+    pairs, samples = len(epoch.neuron), len(network.residual)
+    # Pairs within a jump or two of zero are watched however short the epoch.
     avoidable = 1
     for pair in range(pairs):
         push = network.step_size * network.residual[epoch.sample[pair]]
@@ -132,5 +142,5 @@ def next_length(network: Network, costs: Costs, epoch: Epoch, length: float) -> 
         avoidable += abs(epoch.opening[pair]) > 2 * abs(jump)
     balanced = math.sqrt(costs.epoch * length / (costs.stepping_pair * avoidable))
     # Past this length the passes are negligible, and a miss would only waste more.
-    ample = 30 * costs.epoch / (costs.stepping_pair * (pairs + len(network.residual)))
-    return min(balanced, ample, 2 * length, HISTORY / len(network.residual))
+    ample = 50 * costs.epoch / (costs.stepping_pair * (pairs + samples))
+    return min(balanced, ample, 2 * length, HISTORY / samples)

@@ -71,9 +71,9 @@ def make_problem(
 
     same, antipodal = parallel_rows(x)
     if same:
-        listed = listed(f"{numbers[i]} and {numbers[j]}" for i, j in same)
+        pairs = listed(f"{numbers[i]} and {numbers[j]}" for i, j in same)
         raise InputError(
-            f"Rows {listed} point in the same direction, so λ + μ = 0 and the envelope is flat. "
+            f"Rows {pairs} point in the same direction, so λ + μ = 0 and the envelope is flat. "
             "Keep one row of each pair."
         )
 

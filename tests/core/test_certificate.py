@@ -1,0 +1,148 @@
+"""The certificate is sound, needs each of its terms, and is sharp."""
+
+import numpy as np
+import pytest
+
+import sweep
+from sweep.core import certificate
+from sweep.core.certificate import certify, contraction, reach
+from sweep.core.course import Course
+from sweep.core.decision import decide, prove
+from sweep.core.kinks import pin, within_reach
+from sweep.core.network import build_network, dense_step
+from sweep.core.plan import Plan
+from sweep.core.problem import make_problem
+from sweep.core.setting import Setting
+from sweep.core.start import draw_start, start_from
+from sweep.core.verdict import StopReason, Verdict
+from tests.core.paper import sphere
+
+
+def random_course(rng):
+    """A small run, caught somewhere between its start and deep in its tail."""
+    samples, dim = rng.integers(1, 7), rng.integers(2, 6)
+    x, y = sphere(samples, dim, rng.integers(2**32))
+    problem = make_problem(
+        x * rng.uniform(0.5, 2, (samples, 1)), y, Setting(biases=rng.random() < 0.7)
+    )
+    start = draw_start(problem, int(2 ** rng.uniform(1, 8)), rng.integers(2**32))
+    course = Course(problem, start, rng.uniform(0.05, 1) * problem.stability_limit)
+    course.fall(10 ** -rng.uniform(0, 9) * course.ledger.initial, until=3000)
+    return course
+
+
+def continued(network, steps):
+    """The losses of dense descent, as multiples of the present one, and the pairs that flip."""
+    active, flipped = network.preactivations >= 0, np.zeros(network.preactivations.shape, bool)
+    squares = [network.residual @ network.residual]
+    while len(squares) <= steps and 1e-100 < squares[-1] < 1e100:
+        dense_step(network)
+        flipped |= (network.preactivations >= 0) != active
+        squares.append(network.residual @ network.residual)
+    return np.array(squares) / squares[0], flipped
+
+
+def breaks(found, losses):
+    bound = found.overshoot * (1 - found.shrink) ** np.arange(len(losses))
+    return (losses > bound * (1 + 1e-12)).any()
+
+
+def test_thousands_of_proofs_hold_at_their_very_edge():
+    rng, proofs, with_uncertain_pairs = np.random.default_rng(0), 0, 0
+    while proofs < 2000:
+        course = random_course(rng)
+        network, ledger = course.network, course.ledger
+        if ledger.diverged or ledger.loss == 0:
+            continue
+        found = certify(network, 1e-6, overshoot=rng.random() < 0.7)
+        if found is None:
+            continue
+        rate = prove(course, 1e-6 / ledger.rho, np.inf)
+        uncertain = within_reach(network, reach(network, found.shrink))
+        losses, flipped = continued(network, 100)
+        assert not breaks(found, losses)
+        assert not (flipped & ~uncertain).any()
+        if rate > 0:
+            envelope = (1 - rate * ledger.rho) ** (ledger.steps + np.arange(len(losses)))
+            assert (losses * ledger.loss <= envelope * ledger.initial * (1 + 1e-11)).all()
+        proofs += 1
+        with_uncertain_pairs += flipped.any()
+    assert with_uncertain_pairs > 300
+
+
+def test_the_delta_term_is_needed(monkeypatch):
+    """Θ_low leaves out the uncertain neurons, which can push the kernel past stability."""
+    clustered = np.column_stack([np.full(8, 3.0), np.eye(8)])
+    problem = make_problem(clustered, np.zeros(8), Setting(biases=False))
+    # Eight neurons are active on one sample each. Eight are active on all, but barely on one.
+    hidden = np.column_stack(
+        [np.repeat([-3.0, 3.0], 8), np.vstack([18 * np.eye(8), -8.9 * np.eye(8)])]
+    )
+    network = build_network(problem, start_from(problem, hidden, np.repeat([1, 0.7], 8)), 0.04)
+    kernel = pin(network, np.abs(network.preactivations) < 1)
+    network.residual[:] = -1
+    losses, flipped = continued(network, 1)
+    assert not flipped.any()
+    found = contraction(kernel, network.step_size, cap=0.0)
+    assert found is None or not breaks(found, losses)
+
+    monkeypatch.setattr(certificate, "spill", lambda kernel: 0.0)
+    assert breaks(contraction(kernel, network.step_size, cap=0.0), losses)
+
+
+def test_the_chatter_term_is_needed():
+    """A pair pulled through its kink by another sample undoes some of the descent."""
+    problem = make_problem([[1.0, 0.0], [0.6, 0.8]], [0.0, 0.0], Setting(biases=False))
+    # Two steady neurons carry one sample each; the third is about to turn on for the first.
+    hidden = np.array([[5.0, -9.0], [-5.0, 9.0], [-1e-12, 5.0]])
+    network = build_network(problem, start_from(problem, hidden, np.array([1, 1, 1.5])), 0.001)
+    kernel = pin(network, np.abs(network.preactivations) < 1e-6)
+    network.residual[:] = [1.0, -0.15]
+    losses, flipped = continued(network, 1)
+    assert flipped.sum() == 1
+    assert not breaks(contraction(kernel, network.step_size, cap=0.0), losses)
+
+    without = kernel._replace(chatter=0 * kernel.chatter)
+    assert breaks(contraction(without, network.step_size, cap=0.0), losses)
+
+
+@pytest.mark.parametrize("cap", [0.0, 0.2, certificate.CAP])
+def test_the_potential_pays_for_every_crossing(cap):
+    """Inequality (7) of docs/certificate.md, in units in which w·ℓ = 1."""
+    before, after = np.meshgrid(*[np.linspace(-2, 2, 1601)] * 2)
+    crossing = np.where((before >= 0) != (after >= 0), abs(after), 0)
+    potential = np.minimum(abs(after), cap) - np.minimum(abs(before), cap)
+    excess = 2 * crossing - 2 * (after - before) ** 2 - potential
+    assert excess.max() <= 0.5 - cap + 1e-12
+    assert excess.max() == pytest.approx(0.5 - cap, abs=0.01)
+
+
+def test_the_pinned_kernel_is_its_definition():
+    problem = make_problem(*sphere(9, 3))
+    network = build_network(problem, draw_start(problem, 200, 0), 0.1)
+    marked = np.random.default_rng(0).random((200, 9)) < np.linspace(0, 1, 200)[:, None]
+    low, lost, chatter = np.ones((9, 9)), np.zeros((9, 9)), np.zeros(9)
+    for weight, values, pinned in zip(network.output, network.preactivations, marked, strict=True):
+        span = np.linalg.pinv(problem.inputs[pinned]) @ problem.inputs[pinned]
+        sloped = weight * np.where(pinned, 0.5, values >= 0)[:, None] * problem.inputs
+        low += sloped @ (np.eye(4) - span) @ sloped.T
+        lost += sloped @ span @ sloped.T
+        chatter += weight**2 * pinned * (np.abs(problem.products) @ pinned)
+    for found, expected in zip(pin(network, marked), (low, lost, chatter), strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(("width", "share"), [(128, 0.6), (256, 1.0), (1024, 1.0)])
+def test_holding_runs_are_proved(width, share):
+    problem = make_problem(*sphere(32, 16))
+    starts = [draw_start(problem, width, seed) for seed in range(30)]
+    decisions = [decide(Course(problem, start, 0.3), Plan()) for start in starts]
+    holding = [decision for decision in decisions if decision.verdict == Verdict.HOLDS]
+    assert np.mean([decision.stop_reason == StopReason.PROVED for decision in holding]) >= share
+
+
+def test_the_theorems_own_eta_is_proved_at_step_0():
+    x, y = [[1, 0], [0, 1]], [1, -1]
+    eta = float(sweep.theorem_bounds(x, y, epsilon=[0.1]).eta_max.sel(result="theorem_4_3").item())
+    run = sweep.train(x, y, width=10_000, eta=0.99 * eta, seed=0)
+    assert (run.verdict, run.stop_reason, run.steps) == (Verdict.HOLDS, StopReason.PROVED, 0)

@@ -1,0 +1,76 @@
+"""A run's diagnostics against their definitions, computed from the literal descent."""
+
+import numpy as np
+import pytest
+
+from sweep.core.course import Course
+from sweep.core.descent import descend
+from sweep.core.kinks import sliding_pairs
+from sweep.core.network import dense_step
+from sweep.core.plan import Plan
+from sweep.core.problem import make_problem
+from sweep.core.start import draw_start
+from sweep.core.train import trace
+from tests.core.paper import descend_literally, reference_data, sphere
+
+
+@pytest.mark.parametrize(("samples", "dim"), [(12, 3), (6, 9)])
+def test_diagnostics_are_their_definitions(samples, dim):
+    x, y = sphere(samples, dim)
+    x *= np.linspace(0.5, 1.5, samples)[:, None]
+    problem, plan = make_problem(x, y), Plan(max_steps=100, stop_early=False)
+    start = draw_start(problem, 150, 0)
+    outcome = descend(problem, start, 0.2, plan)
+
+    def grams(active):
+        gram_g = (active.T * start.output**2) @ active
+        return {"g": gram_g, "h": x @ x.T * gram_g}
+
+    opening, limits = start.hidden @ x.T >= 0, {"g": problem.limit_g, "h": problem.limit_h}
+    for probe, step in enumerate(plan.probe_steps):
+        losses, hidden, bias, _ = descend_literally(x, y, start.hidden, start.output, 0.2, step)
+        active = hidden @ x.T + bias[:, None] >= 0
+        expected = {
+            "flipped_share": np.mean(active != opening),
+            "weight_movement": np.linalg.norm(hidden - start.hidden, axis=1).max(),
+            "bias_movement": np.abs(bias).max(),
+        }
+        for name, gram in grams(active).items():
+            expected[f"lambda_min_{name}"] = np.linalg.eigvalsh(gram)[0]
+            expected[f"drift_{name}"] = np.linalg.norm(gram - grams(opening)[name], 2)
+            if end := {0: "initial", 100: "final"}.get(step):
+                distance = np.linalg.norm(gram - limits[name], 2)
+                assert getattr(outcome, f"distance_{name}_{end}") == pytest.approx(distance)
+        for name, value in expected.items():
+            assert getattr(outcome, f"{name}_probe")[probe] == pytest.approx(value), name
+    for name, value in expected.items():
+        assert getattr(outcome, f"{name}_final") == pytest.approx(value), name
+    np.testing.assert_allclose(outcome.loss, losses[plan.loss_steps])
+
+    step = np.eye(samples) - 0.4 / samples * (sum(grams(opening).values()) + 1)
+    frozen = [np.linalg.matrix_power(step, n) @ start.residual for n in plan.loss_steps]
+    np.testing.assert_allclose(outcome.loss_kernel, np.mean(np.square(frozen), axis=1))
+
+
+def test_a_trace_is_the_same_run_bit_for_bit():
+    problem, plan = make_problem(*reference_data()), Plan()
+    start = draw_start(problem, 64, 3)
+    outcome, run = descend(problem, start, 0.3, plan), trace(problem, start, 0.3, plan)
+    reached = plan.loss_steps <= run.steps
+    assert np.array_equal(outcome.loss[reached], run.loss[plan.loss_steps[reached]])
+    assert np.isnan(outcome.loss[~reached]).all()
+    assert (outcome.rate_low, outcome.rate_high) == (run.rate_low, run.rate_high)
+
+
+def test_sliding_pairs_are_those_that_go_on_flipping():
+    problem = make_problem(*reference_data())
+    course = Course(problem, draw_start(problem, 64, 1), 0.3)
+    course.fall(1e-20, until=10**6)
+    network, sliding = course.network, sliding_pairs(course.network)
+    flips = np.zeros(sliding.shape)
+    for _ in range(2000):
+        active = network.preactivations >= 0
+        dense_step(network)
+        flips += active != (network.preactivations >= 0)
+    assert sliding.sum() > 20
+    assert np.sum(sliding != (flips > 2)) <= 1
