@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from sweep.analysis.counting import Rate, checked_rate, verdicts_at
+from sweep.analysis.counting import Rate, checked_rate, finished, verdicts_at
 from sweep.core.verdict import Verdict
 from sweep.cube.reader import read_study
 from sweep.tables.formats import (
@@ -80,11 +80,14 @@ def _about_runs(verdict: xr.DataArray) -> Iterator[str]:
         Verdict.ERROR: "In error: {}, counted as undecided. `sweep status` shows why.",
     }
     # A search leaves most cells pending on purpose.
-    if not verdict.adaptive.any():
+    if verdict.adaptive.any():
+        runs = int(finished(verdict).sum())
+    else:
+        runs = verdict.size
         remarks[Verdict.PENDING] = "Not yet computed: {}."
     for code, remark in remarks.items():
         if count := int((verdict == code).sum()):
-            yield remark.format(f"{count:,} of {counted(verdict.size, 'run')}")
+            yield remark.format(f"{count:,} of {counted(runs, 'run')}")
 
 
 def _about_brackets(rows: pd.DataFrame, data: xr.Dataset) -> Iterator[str]:
@@ -99,7 +102,7 @@ def _about_brackets(rows: pd.DataFrame, data: xr.Dataset) -> Iterator[str]:
         )
     unbounded = rows[(rows.advice != "") & ~hopeless]
     for advice, alike in unbounded.groupby("advice", sort=False):
-        yield f"At {_where(alike, rows)} an upper end {advice}."
+        yield f"At {_where(alike, rows)} the bracket's upper end {advice}."
     if (rows.estimate == int(data.width.min())).any():
         yield f"{int(data.width.min())} is the narrowest width tried; a narrower one may do."
     if not math.isnan(allowed := rows.log10_theorem_eta.max()):

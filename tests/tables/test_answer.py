@@ -64,7 +64,7 @@ def test_a_theorem_that_does_not_apply_gives_no_number():
 def test_advice_names_only_the_rows_that_it_is_for():
     verdict = failing([[[10, 100], [5, 20]]], 100)
     cube = fill(cube_of(verdict, epsilon=(0.01, 0.19)), eta_absolute=0.1, stability_limit=1)
-    assert "At (η, ε) = (0.1, 0.01), (0.2, 0.01), (0.2, 0.19) an upper" in prose(answer(cube))
+    assert "At (η, ε) = (0.1, 0.01), (0.2, 0.01), (0.2, 0.19) the" in prose(answer(cube))
 
 
 def test_the_answer_fits_80_columns_with_long_labels():
