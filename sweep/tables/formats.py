@@ -76,7 +76,9 @@ def counted(count: int, noun: str) -> str:
 def readable(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with every cell as people read it. A column `log10_x` becomes `x`."""
     columns = {str(name).removeprefix("log10_"): _words(frame[name]) for name in frame}
-    return pd.DataFrame(columns, dtype=object)
+    words = pd.DataFrame(columns, dtype=object)
+    words.attrs = frame.attrs
+    return words
 
 
 def paragraph(text: str, indent: str = "") -> str:
