@@ -24,6 +24,8 @@ MOST_UNCERTAIN = 0.25
 
 # The weights κ and ν of Young's inequality: any positive pair is sound, and the best is taken.
 _KAPPA, _NU = (grid.ravel() for grid in np.meshgrid(*[np.geomspace(1e-4, 10, 18)] * 2))
+_INFLATION = (1 + _NU) * (1 + _KAPPA)
+_SPILL_WEIGHT = (1 + _NU) * (1 + 1 / _KAPPA) / 2
 
 
 @dataclass(frozen=True)
@@ -42,25 +44,26 @@ def certify(
     Without `overshoot` the bound has no constant in front, as a run on its envelope needs.
     No search is made where further steps, at `step_cost` cycles each, would make it cheaper.
     """
+    samples, columns = network.inputs.shape
     cap = CAP if overshoot else 0.0
     # A bolder supposition leaves fewer pairs uncertain, but must then be met.
-    kernel = network.products * network.gram + network.bias
-    extremes = network.step_size * np.linalg.eigvalsh(kernel)[[0, -1]]
-    supposed = 0.6 * float(np.min(extremes * (2 - extremes)))
+    spectrum = np.linalg.eigvalsh(network.products * network.gram + network.bias)
+    supposed = 0.6 * min(gain * (2 - gain) for gain in network.step_size * spectrum[[0, -1]])
+    found, known = None, -1
     for _ in range(3):
         if not supposed > 0.6 * least_shrink:
-            break
+            return None
         uncertain = within_reach(network, reach(network, supposed))
-        pairs = np.count_nonzero(uncertain)
-        cost = pairs * (len(kernel) * (len(kernel) + network.inputs.shape[1]) / 4 + 300)
-        if pairs > MOST_UNCERTAIN * uncertain.size or cost > 1.5 * step_cost / supposed:
-            break
-        found = contraction(pin(network, uncertain), network.step_size, cap)
-        if found is None or found.shrink < least_shrink:
-            break
-        if found.shrink >= supposed:
+        pairs = int(np.count_nonzero(uncertain))
+        if pairs == known:  # the weaker supposition made no more pairs uncertain
             return found
-        supposed = 0.9 * found.shrink
+        cost = pairs * (samples * (samples + columns) / 4 + 300)
+        if pairs > MOST_UNCERTAIN * uncertain.size or cost > 1.5 * step_cost / supposed:
+            return None
+        found = contraction(network, pin(network, uncertain), cap, least_shrink)
+        if found is None or found.shrink >= supposed:
+            return found
+        supposed, known = 0.9 * found.shrink, pairs
     return None
 
 
@@ -68,41 +71,43 @@ def reach(network: Network, shrink: float) -> Floats:
     """How far Z[k, i] can ever move, in units of |aₖ|, under the supposition (2)."""
     steps = (1 + math.sqrt(1 - shrink)) / shrink  # Σ (1 − shrink)^(t/2)
     norm = math.sqrt(MOST_OVERSHOOT * (network.residual @ network.residual))
-    row_norms = np.sqrt(np.einsum("ij,ij->i", network.products, network.products))
+    row_norms = np.sqrt(np.vecdot(network.products, network.products))
     return (1 + MARGIN) * network.step_size * norm * steps * row_norms
 
 
 def spill(kernel: PinnedKernel) -> float:
     """δ² of (5): how far the movement of the uncertain pairs can move the residual."""
-    largest = max(np.linalg.eigvalsh(kernel.lost)[-1], 0.0)
-    return float(math.sqrt(largest) + math.sqrt(kernel.chatter.max()) / 2) ** 2
+    return (math.sqrt(np.linalg.norm(kernel.lost)) + math.sqrt(kernel.chatter.max()) / 2) ** 2
 
 
-def contraction(kernel: PinnedKernel, step_size: float, cap: float) -> Certificate | None:
-    """λmin of the matrix A of (9), which holds while only the uncertain pairs flip."""
-    eigenvalues, modes = np.linalg.eigh(kernel.low)
-    gains, spilled = step_size * eigenvalues, step_size * spill(kernel)
-    spare = 1 - spilled * (1 + _NU) * (1 + 1 / _KAPPA) / 2  # γ
-    usable = spare > 0
-    if not usable.any():
+def contraction(
+    network: Network, kernel: PinnedKernel, cap: float, least_shrink: float = 0.0
+) -> Certificate | None:
+    """λmin of the matrix A of (9), if it is above `least_shrink`.
+
+    It bounds the descent for as long as only the kernel's marked pairs flip.
+    """
+    gain, chatter = network.step_size * kernel.low, network.step_size * kernel.chatter
+    # The residual soon lies along the slowest mode, so most failures show on it at no cost.
+    heading = network.residual / math.sqrt(network.residual @ network.residual)
+    typical = heading**2 @ chatter
+    if 2 * heading @ gain @ heading - (0.5 - cap) * typical <= least_shrink:
         return None
-    inflation, nu, spare = ((1 + _NU) * (1 + _KAPPA))[usable], _NU[usable], spare[usable]
-
-    def descent(gain: Floats, inflation: Floats) -> Floats:
-        return gain * (2 - inflation * gain)
 
     def penalty(chatter: Floats, nu: Floats) -> Floats:
         return (0.5 - cap) * chatter + (cap * chatter) ** 2 / nu
 
     # The weights are chosen on the slowest and the fastest mode alone.
-    chatter = step_size * kernel.chatter
-    typical = modes[:, 0] ** 2 @ chatter / spare
-    slowest = np.minimum(descent(gains[0], inflation), descent(gains[-1], inflation))
-    best = np.argmax(slowest - penalty(typical, nu))
-
+    slow, fast = np.linalg.eigvalsh(gain)[[0, -1]]
+    spilled = network.step_size * spill(kernel)
+    spare = np.maximum(1 - spilled * _SPILL_WEIGHT, 1e-9)  # γ
+    descent = np.minimum(2 * slow - _INFLATION * slow**2, 2 * fast - _INFLATION * fast**2)
+    best = np.argmax(descent - penalty(typical / spare, _NU) - (spare < 0.01))
     chatter /= spare[best]
-    matrix = (modes * descent(gains, inflation[best])) @ modes.T
-    matrix -= np.diag(penalty(chatter, nu[best]))
-    shrink = np.linalg.eigvalsh(matrix)[0] - MARGIN * inflation[best] * (gains[-1] + spilled)
     kept = 1 - cap * chatter.max()
-    return Certificate(float(shrink), float(1 / kept)) if kept * MOST_OVERSHOOT >= 1 else None
+    if spare[best] < 0.01 or kept * MOST_OVERSHOOT < 1:
+        return None
+
+    matrix = 2 * gain - _INFLATION[best] * gain @ gain - np.diag(penalty(chatter, _NU[best]))
+    shrink = np.linalg.eigvalsh(matrix)[0] - MARGIN * _INFLATION[best] * (fast + spilled)
+    return Certificate(float(shrink), float(1 / kept)) if shrink > least_shrink else None

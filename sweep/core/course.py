@@ -2,7 +2,6 @@
 
 import copy
 import math
-import numbers
 from collections.abc import Callable
 
 import numpy as np
@@ -30,7 +29,7 @@ class Course:
     """Gradient descent at step size η from one start."""
 
     def __init__(self, problem: Problem, start: Start, eta: float) -> None:
-        if not (isinstance(eta, numbers.Real) and 1e-100 <= float(eta) <= 1e100):
+        if not 1e-100 <= eta <= 1e100:
             raise InputError(f"eta must lie between 1e-100 and 1e100, not {eta!r}.")
         self.network = build_network(problem, start, float(eta))
         loss = float(start.residual @ start.residual) / problem.samples

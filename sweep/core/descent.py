@@ -1,6 +1,7 @@
 """One run of a sweep: its verdict, its loss curve and its Gram diagnostics."""
 
 from bisect import bisect_right
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,9 @@ def descend(problem: Problem, start: Start, eta: float, plan: Plan) -> Outcome:
         predicted = kernel_losses(problem, start, eta, plan.loss_steps)
     distance_initial = distances(problem, start.gram_g)
     distance_final = distances(problem, network.gram)
+    probed: dict[str, Any] = {}
+    for name, value, values in zip(Probe._fields, final, series.T, strict=True):
+        probed[f"{name}_final"], probed[f"{name}_probe"] = value, values
 
     return Outcome(
         verdict=decision.verdict,
@@ -60,9 +64,8 @@ def descend(problem: Problem, start: Start, eta: float, plan: Plan) -> Outcome:
         distance_h_initial=distance_initial[1],
         distance_g_final=distance_final[0],
         distance_h_final=distance_final[1],
-        sliding_pairs=np.count_nonzero(sliding_pairs(network)),
+        sliding_pairs=int(np.count_nonzero(sliding_pairs(network))),
         loss=curve,
         loss_kernel=predicted,
-        **{f"{name}_final": value for name, value in zip(Probe._fields, final, strict=True)},
-        **{f"{name}_probe": values for name, values in zip(Probe._fields, series.T, strict=True)},
+        **probed,
     )

@@ -31,7 +31,8 @@ def take_probe(problem: Problem, start: Start, network: Network) -> Probe:
     return Probe(
         spectra[0][0],
         spectra[1][0],
-        *map(_norm, spectra[2:]),
+        _norm(spectra[2]),
+        _norm(spectra[3]),
         flipped / start.preactivations.size,
         *largest_movement(weight_movement(network), problem.dim),
     )

@@ -43,7 +43,7 @@ def parallel_rows(x: Floats) -> tuple[Pairs, Pairs]:
 
 
 def least_eigenvalue(gram: Floats) -> float:
-    """λmin of a positive semidefinite matrix, and exactly 0 where rounding cannot tell it from 0."""
+    """λmin of a Gram matrix, and exactly 0 where rounding cannot tell it from 0."""
     eigenvalues = np.linalg.eigvalsh(gram)
     rounding = 4 * len(gram) * np.finfo(float).eps * eigenvalues[-1]
     return float(eigenvalues[0]) if eigenvalues[0] > rounding else 0.0

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numba
 
@@ -23,9 +23,9 @@ def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Resul
     # Numba misses edits to a callee in another file, so the cache entry names all of the core.
     function.__qualname__ += f"_{_EDITION}"
     # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
-    dispatcher = numba.njit(
-        function, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
-    )
+    dispatcher: Any = numba.njit(
+        nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
+    )(function)
     # There is no cache with the JIT off, or where not even the home folder is writable.
     with suppress(AttributeError, RuntimeError):
         dispatcher.enable_caching()

@@ -1,11 +1,11 @@
 """A single run in full detail, with the loss at every step and the final weights."""
 
 import math
-import numbers
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
+from typing import SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -85,6 +85,8 @@ def train(
     (6,)
     """
     width, seed = _whole("width", width, 1), _whole("seed", seed, 0)
+    if not isinstance(eta, SupportsFloat):
+        raise InputError(f"eta must be a number, not {eta!r}.")
     if steps is None:
         plan = Plan(tuple(rates), _whole("max_steps", max_steps, 0), stop_early)
     else:
@@ -93,7 +95,7 @@ def train(
         problem = make_problem(x, y, setting)
         check_size(problem.samples, problem.dim, width)
         start = draw_start(problem, width, seed)
-        return trace(problem, start, eta, plan, to_the_end=steps is not None)
+        return trace(problem, start, float(eta), plan, to_the_end=steps is not None)
 
 
 def trace(
@@ -143,6 +145,6 @@ def _weights(problem: Problem, start: Start, course: Course) -> Weights:
 
 
 def _whole(name: str, value: float, least: int) -> int:
-    if not (isinstance(value, numbers.Real) and value >= least and value % 1 == 0):
+    if not (isinstance(value, SupportsFloat) and value >= least and value % 1 == 0):
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)

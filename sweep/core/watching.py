@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from sweep.core.arrays import Floats, Integers
+from sweep.core.arrays import Integers
 from sweep.core.jit import compiled
 from sweep.core.network import Network, dot
 

@@ -92,8 +92,10 @@ def jax_step_seconds(samples, dim, width):
     for batch in [size for size in (1, 8, 32, 128) if size == 1 or size * pairs <= 2**18]:
         steps = max(EFFORT // (batch * pairs), 10)
         starts = [np.array(part) for part in zip(*[draw(width, dim, 0)] * batch, strict=True)]
+        expected = numpy_losses(x, y, width, 0.1, 0, 3)
         for descent in jax_descents(x, y, 0.1, steps):
             program = descent.lower(*starts).compile()
+            np.testing.assert_allclose(program(*starts)[0, :3], expected, rtol=1e-9)
             seconds = cpu_seconds(lambda: program(*starts).block_until_ready(), 2)  # noqa: B023
             best = min(best, seconds / (batch * steps))
     return best

@@ -83,11 +83,11 @@ def test_the_delta_term_is_needed(monkeypatch):
     network.residual[:] = -1
     losses, flipped = continued(network, 1)
     assert not flipped.any()
-    found = contraction(kernel, network.step_size, cap=0.0)
+    found = contraction(network, kernel, cap=0.0)
     assert found is None or not breaks(found, losses)
 
     monkeypatch.setattr(certificate, "spill", lambda kernel: 0.0)
-    assert breaks(contraction(kernel, network.step_size, cap=0.0), losses)
+    assert breaks(contraction(network, kernel, cap=0.0), losses)
 
 
 def test_the_chatter_term_is_needed():
@@ -100,10 +100,10 @@ def test_the_chatter_term_is_needed():
     network.residual[:] = [1.0, -0.15]
     losses, flipped = continued(network, 1)
     assert flipped.sum() == 1
-    assert not breaks(contraction(kernel, network.step_size, cap=0.0), losses)
+    assert not breaks(contraction(network, kernel, cap=0.0), losses)
 
     without = kernel._replace(chatter=0 * kernel.chatter)
-    assert breaks(contraction(without, network.step_size, cap=0.0), losses)
+    assert breaks(contraction(network, without, cap=0.0), losses)
 
 
 @pytest.mark.parametrize("cap", [0.0, 0.2, certificate.CAP])

@@ -1,0 +1,82 @@
+"""A whole `sweep run` beside JAX with perfect early stopping, and the share of runs proved."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import sweep
+from sweep.core.course import Course
+from sweep.core.decision import FLOOR
+from sweep.core.start import draw_start
+from sweep.cube import read_problem
+from tests.benchmarks.peer import jax_step_seconds, numpy_step_seconds, one_core
+from tests.benchmarks.rows import Row
+
+SPEC = """
+[grid]
+width = {widths}
+eta = [0.3]
+epsilon = [0.1]
+seeds = {seeds}
+
+[datasets.sphere]
+kind = "sphere"
+samples = 32
+dim = 16
+"""
+
+
+def command_seconds(folder, name, **grid):
+    """The processor time of `sweep run` and all its workers, and the cube that it made."""
+    spec, store = Path(folder, f"{name}.toml"), Path(folder, f"{name}.zarr")
+    spec.write_text(SPEC.format(**grid))
+    before = os.times()
+    command = [sys.executable, "-m", "sweep", "run", spec, "--store", store]
+    subprocess.run(command, check=True, capture_output=True)
+    after = os.times()
+    seconds = after.children_user + after.children_system
+    seconds -= before.children_user + before.children_system
+    return seconds, sweep.open_cube(store).squeeze(["dataset", "eta"], drop=False)
+
+
+def steps_without_proofs(problem, runs):
+    """The steps that runs of one width take to a violation or the floor."""
+    steps = runs.steps.values.copy()
+    for seed in np.flatnonzero(runs.stop_reason.values == sweep.StopReason.PROVED):
+        course = Course(problem, draw_start(problem, int(runs.width), seed), 0.3)
+        course.fall(FLOOR * course.ledger.initial, until=10**7)
+        steps[seed] = course.ledger.steps
+    return steps.sum()
+
+
+def measure(tiny=False):
+    widths, seeds = ([256], 2) if tiny else ([2**power for power in range(4, 13)], 1000)
+    with tempfile.TemporaryDirectory() as folder:
+        command_seconds(folder, "compiled", widths=[256], seeds=1)
+        ours, cube = command_seconds(folder, "study", widths=widths, seeds=seeds)
+        problem = read_problem(sweep.open_cube(Path(folder, "study.zarr")), "sphere")
+        runs = cube[["steps", "stop_reason", "verdict"]].load()
+
+    jax = plain = 0
+    shares = []
+    with one_core():
+        for width in widths:
+            cell = runs.sel(width=width)
+            steps = steps_without_proofs(problem, cell)
+            jax += steps * jax_step_seconds(32, 16, width)
+            plain += steps * numpy_step_seconds(problem.x, problem.y, width)
+            holding = int((cell.verdict == sweep.Verdict.HOLDS).sum())
+            proved = int((cell.stop_reason == sweep.StopReason.PROVED).sum())
+            target = "100" if width >= 256 else "≥ 60" if width == 128 else ""
+            name = f"proved, of {holding} holding runs at width {width}"
+            shares.append(Row(name, 100 * proved / max(holding, 1), "%", target))
+    return [
+        Row("sweep run", ours, "CPU s"),
+        Row("JAX ÷ sweep", jax / ours, "×", "≥ 25"),
+        Row("NumPy loop ÷ sweep", plain / ours, "×"),
+        *shares,
+    ]
