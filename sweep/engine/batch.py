@@ -1,5 +1,6 @@
 """The work that Dask's workers do. It needs no file system, and imports no more than it must."""
 
+import copy
 import hashlib
 import math
 import textwrap
@@ -61,6 +62,9 @@ def compute(problem: Problem, batch: Batch) -> Results:
     check_version(batch.code, code_version(), "A worker")
     from sweep.core.descent import descend  # Loads Numba, which the driver does not need.
 
+    # Arrays can arrive from another worker unaligned, and NumPy then rounds their products its
+    # own way.
+    problem = copy.deepcopy(problem)
     start_of = lru_cache(maxsize=1)(partial(draw_start, problem))
     arrays = (batch.widths, batch.etas, batch.seeds, batch.with_events)
     runs = zip(*(array.tolist() for array in arrays), strict=True)

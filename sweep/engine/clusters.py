@@ -12,8 +12,8 @@ from distributed import Client
 from distributed.system import MEMORY_LIMIT
 
 from sweep.engine.batch import check_version, code_version
-from sweep.engine.jobs import JobWorkers
-from sweep.engine.local import LocalWorkers
+from sweep.engine.jobs import job_workers
+from sweep.engine.local import local_workers
 from sweep.errors import InputError, SweepError
 from sweep.spec.cluster import Cluster
 
@@ -67,16 +67,15 @@ class Site:
             elif self.scheduler is not None:
                 yield _checked(stack.enter_context(_client_of(str(self.scheduler))))
             else:
-                own: JobWorkers | LocalWorkers
                 if self.table and not self.workers:
-                    count, own = self.table.jobs * self.table.cores, JobWorkers(self.table)
+                    count, own = self.table.jobs * self.table.cores, job_workers(self.table)
                 else:
-                    fitting = max(1, min(CPU_COUNT, _most_workers(run_bytes)))
+                    fitting = min(CPU_COUNT, _most_workers(run_bytes))
                     count = min(int(self.workers or fitting), most_runs)
-                    own = LocalWorkers(count)
-                stack.enter_context(closing(own))
-                client = stack.enter_context(closing(Client(own.cluster, set_as_default=False)))
-                yield Pool(client, count, own.tend)
+                    own = local_workers(count)
+                cluster, tend = stack.enter_context(own)
+                client = stack.enter_context(closing(Client(cluster, set_as_default=False)))
+                yield Pool(client, count, tend)
 
 
 def _most_workers(run_bytes: int) -> int:

@@ -9,7 +9,8 @@ import logging
 import os
 import pickle
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
 
@@ -31,65 +32,72 @@ SCHEDULING = LEAN | {
     "distributed.scheduler.http.routes": [],
 }
 
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+#: The environment of every worker that sweep starts.
+ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    # glibc then keeps freed memory, so that the next run's arrays need no fresh pages.
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+}
+
+#: The exit statuses of a process that someone stopped, with SIGKILL or SIGTERM.
+_STOPPED = (-9, -15)
 
 
 class PrivateScheduler(WithoutHttp, Scheduler):
     pass
 
 
-class LocalWorkers:
-    """A scheduler in this process, and worker processes that `tend` replaces when they die."""
+@contextmanager
+def local_workers(count: int) -> Iterator[tuple[SpecCluster, Callable[[], None]]]:
+    """A scheduler in this process, and a function that replaces the workers that have died."""
+    processes: list[Popen[bytes]] = []
 
-    def __init__(self, count: int) -> None:
-        self._processes = [_launch() for _ in range(count)]
-        self._scratch = TemporaryDirectory(prefix="sweep-", ignore_cleanup_errors=True)
+    def tend() -> None:
+        for place, process in enumerate(processes):
+            if process.poll() is not None:
+                joined, _ = process.communicate()
+                if not joined and process.returncode not in _STOPPED:
+                    raise SweepError("A worker process could not start. Its own message is above.")
+                processes[place] = _launch(invitation)
+
+    with ExitStack() as stack:
+        scratch = stack.enter_context(TemporaryDirectory(prefix="sweep-"))
         security = Security.temporary()
         options = {"host": "127.0.0.1", "port": 0, "protocol": "tls", "security": security}
-        # A long dense run is slow to answer, and a dead process is noticed by its socket.
+        # A compiling worker is slow to answer, and a dead one is noticed by its socket.
         with dask.config.set(SCHEDULING | {"distributed.scheduler.worker-ttl": None}):
-            self.cluster = SpecCluster(
+            cluster = SpecCluster(
                 scheduler={"cls": PrivateScheduler, "options": options},
                 security=security,
                 silence_logs=logging.CRITICAL,
             )
-        self._invitation = pickle.dumps(
-            (self.cluster.scheduler_address, security, self._scratch.name)
-        )
-        for process in self._processes:
-            self._invite(process)
+        stack.callback(cluster.close)
+        stack.callback(_kill, processes)
+        invitation = pickle.dumps((cluster.scheduler_address, security, scratch))
+        processes.extend(_launch(invitation) for _ in range(count))
+        yield cluster, tend
 
-    def tend(self) -> None:
-        for place, process in enumerate(self._processes):
-            if process.poll() is None:
-                continue
-            joined, _ = process.communicate()
-            if process.returncode > 0 and not joined:
-                raise SweepError("A worker process could not start. Its own message is above.")
-            self._processes[place] = _launch()
-            self._invite(self._processes[place])
 
-    def close(self) -> None:
-        for process in self._processes:
+def _kill(processes: list[Popen[bytes]]) -> None:
+    """Workers hold nothing that is worth a graceful end."""
+    while processes:
+        with processes.pop() as process:
             process.kill()
-        for process in self._processes:
-            with process:
-                pass
-        self.cluster.close()
-        self._scratch.cleanup()
-
-    def _invite(self, process: "Popen[bytes]") -> None:
-        assert process.stdin
-        with suppress(BrokenPipeError):  # It died already, which `tend` will find.
-            process.stdin.write(self._invitation)
 
 
-def _launch() -> "Popen[bytes]":
-    return Popen(
+def _launch(invitation: bytes) -> Popen[bytes]:
+    process = Popen(
         [sys.executable, "-P", "-m", "sweep.engine.worker"],
         stdin=PIPE,
         stdout=PIPE,
         bufsize=0,
-        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        env=os.environ | ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         start_new_session=True,  # Ctrl-C is for the driver alone.
     )
+    assert process.stdin
+    with suppress(BrokenPipeError):  # It died already, which `tend` will find.
+        process.stdin.write(invitation)
+    return process

@@ -54,7 +54,7 @@ async def _serve(scheduler: str, security: Security, scratch: str) -> None:
 
 
 def _end_with_driver(scratch: str) -> None:
-    sys.stdin.buffer.read()
+    os.read(sys.stdin.fileno(), 1)
     shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)
 

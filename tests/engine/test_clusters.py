@@ -32,7 +32,9 @@ class RealCluster(ExitStack):
         pair = {"cert": str(folder / "cert"), "key": str(folder / "key")}
         tls = {"ca-file": pair["cert"], "scheduler": pair, "worker": pair, "client": pair}
         (folder / "dask.json").write_text(json.dumps({"distributed": {"comm": {"tls": tls}}}))
-        self.enter_context(dask.config.set({"distributed.comm.tls": tls}))
+        self.enter_context(
+            dask.config.set({f"distributed.comm.tls.{k}": v for k, v in tls.items()})
+        )
         self._env = {"DASK_CONFIG": str(folder / "dask.json"), "TMPDIR": str(folder)}
         self.scheduler = self._start("scheduler", "--port", "0")
         while not (self.file.exists() and self.file.read_text().endswith("}")):
@@ -125,7 +127,10 @@ TABLE = {"kind": "slurm", "memory": "2GB", "walltime": "01:00:00", "interface": 
 def batch_system(tmp_path, monkeypatch):
     """Submit and cancel commands that run the job script here, and a list of the jobs' ids."""
     submit = 'cp "$1" job.sh; setsid bash job.sh >>jobs.log 2>&1 & echo $! | tee -a ids'
-    for name, body in {"sbatch": submit, "qsub": submit, "scancel": "kill -9 -$1"}.items():
+    cancel = "kill -9 -$1"
+    for name, body in zip(
+        ["sbatch", "qsub", "scancel", "qdel"], [submit, submit, cancel, cancel], strict=True
+    ):
         (tmp_path / name).write_text(f"#!/bin/bash\n{body}\n")
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
@@ -133,7 +138,7 @@ def batch_system(tmp_path, monkeypatch):
     return lambda: [int(job) for job in (tmp_path / "ids").read_text().split()]
 
 
-def test_a_job_that_ends_is_submitted_again(batch_system, undisturbed, monkeypatch):
+def test_a_job_that_ends_is_submitted_again(batch_system, undisturbed, monkeypatch, tmp_path):
     monkeypatch.setattr(jobs, "LOST_SECONDS", 1)
     hang = " ".join(f"{k}={shlex.quote(v)}" for k, v in faulty(hangs=(32, 11)).items())
     prologue = [f"mkdir first && export PYTHONPATH={shlex.quote(str(ROOT))} {hang}"]
@@ -147,7 +152,7 @@ def test_a_job_that_ends_is_submitted_again(batch_system, undisturbed, monkeypat
     spec = study() | {"cluster": TABLE | {"prologue": prologue}}
     assert_same_cells(sweep.run(spec, progress=end_first_job), undisturbed)
     assert len(batch_system()) == 2
-    assert not list((jobs.Path(jobs.FOLDER)).glob(".*key*"))
+    assert not list((tmp_path / jobs.FOLDER).glob("key*"))
 
 
 def test_a_refused_job_gives_the_batch_systems_reason(batch_system, tmp_path):
@@ -157,16 +162,25 @@ def test_a_refused_job_gives_the_batch_systems_reason(batch_system, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "lines"),
+    ("kind", "submit", "cancel", "lines"),
     [
-        ("slurm", ["#SBATCH -p long", "#SBATCH -t 01:00:00", "#SBATCH --qos=high"]),
-        ("pbs", ["#PBS -q long", "#PBS -l walltime=01:00:00", "#PBS --qos=high"]),
+        (
+            "slurm",
+            "sbatch",
+            "scancel",
+            ["#SBATCH -p long", "#SBATCH -t 01:00:00", "#SBATCH --qos=high"],
+        ),
+        ("pbs", "qsub", "qdel", ["#PBS -q long", "#PBS -l walltime=01:00:00", "#PBS --qos=high"]),
     ],
 )
-def test_the_job_script(kind, lines, batch_system):
+def test_the_job_script(kind, submit, cancel, lines, batch_system, tmp_path):
     keys = {"queue": "long", "directives": ["--qos=high"], "prologue": ["module load python"]}
-    with jobs.job_cluster(Cluster(**TABLE | keys | {"kind": kind, "cores": 8})) as cluster:
-        script = cluster.job_script()
+    (tmp_path / submit).write_text('#!/bin/sh\ncp "$1" job.sh; echo 1\n')
+    (tmp_path / cancel).write_text("#!/bin/sh\n")
+    with jobs.job_workers(Cluster(**TABLE | keys | {"kind": kind, "cores": 8})):
+        script = (tmp_path / "job.sh").read_text()
+        [key] = (tmp_path / jobs.FOLDER).iterdir()
+        assert key.stat().st_mode & 0o077 == 0
     assert {*lines, "module load python"} <= set(script.splitlines())
     for part in ["tls://127.0.0.1:", "--tls-key", "--nthreads 1", "--nworkers 8", "--no-dashboard"]:
         assert part in script
