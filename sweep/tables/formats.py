@@ -141,6 +141,7 @@ def to_latex(frame: pd.DataFrame) -> str:
     """A `tabular` to `\\input` in a paper that loads booktabs."""
     numeric = [_holds_numbers(frame[name]) for name in frame]
     writers = [_tex_number if is_number else tex_text for is_number in numeric]
+    alignment = "".join("r" if is_number else "l" for is_number in numeric)
     words = readable(frame)
     titles = [" ".join(GREEK.get(word, word) for word in name.split("_")) for name in words]
     rows = [
@@ -148,7 +149,7 @@ def to_latex(frame: pd.DataFrame) -> str:
         for row in words.itertuples(index=False)
     ]
     lines = [
-        r"\begin{tabular}{" + "".join("r" if is_number else "l" for is_number in numeric) + "}",
+        r"\begin{tabular}{@{}" + alignment + "@{}}",
         r"\toprule",
         " & ".join(map(tex_text, titles)) + r" \\",
         r"\midrule",

@@ -71,7 +71,7 @@ def test_json_is_strict_and_keeps_infinity_apart_from_missing(frame):
 
 def test_latex_escapes_text_and_sets_numbers_as_mathematics(frame):
     lines = to_latex(frame).splitlines()
-    assert lines[0] == r"\begin{tabular}{lrl}"
+    assert lines[0] == r"\begin{tabular}{@{}lrl@{}}"
     assert lines[4] == r"=1+1 & $\infty$ & yes \\"
     assert lines[5].startswith("{}[red]")
     assert lines[7] == r"a\_b \$5\% \{c\} \& \#d & $1.5 \times 10^{23}$ & no \\"
