@@ -14,7 +14,6 @@ from sweep.tables.formats import (
     counted,
     label,
     listing,
-    number,
     paragraph,
     power_of_ten,
     to_text,
@@ -91,17 +90,7 @@ def _about_runs(verdict: xr.DataArray) -> Iterator[str]:
 
 
 def _about_brackets(rows: pd.DataFrame, data: xr.Dataset) -> Iterator[str]:
-    limit = float(data.stability_limit)
-    unstable = rows.eta.isin(data.eta.values[data.eta_absolute.values > limit])
-    # No wider network helps there, so the usual advice would mislead.
-    hopeless = unstable & (rows.estimate == math.inf)
-    if hopeless.any():
-        yield (
-            f"At {_values('η', rows.eta[hopeless])} even an infinitely wide network diverges: "
-            f"its stability limit is a step size of {number(limit)}."
-        )
-    unbounded = rows[(rows.advice != "") & ~hopeless]
-    for advice, alike in unbounded.groupby("advice", sort=False):
+    for advice, alike in rows[rows.advice != ""].groupby("advice", sort=False):
         yield f"At {_where(alike, rows)} the bracket's upper end {advice}."
     if (rows.estimate == int(data.width.min())).any():
         yield f"{int(data.width.min())} is the narrowest width tried; a narrower one may do."

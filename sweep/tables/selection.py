@@ -40,8 +40,9 @@ def asked_by(spec: Spec, cube: xr.Dataset) -> xr.Dataset:
 
 def at_epsilon(cube: xr.Dataset, epsilon: Sequence[float] | None) -> xr.Dataset:
     """The cube at any ε, since ε enters no run. One that it lacks costs it the events A1–A6."""
-    if not epsilon or set(epsilon) <= set(cube.epsilon.values):
-        return narrow(cube, epsilon=epsilon)
-    bounds = [bounds_of(read_problem(cube, name), sorted(epsilon)) for name in cube.dataset.values]
+    levels = sorted(set(map(canonical, epsilon or ())))
+    if set(levels) <= set(cube.epsilon.values):
+        return narrow(cube, epsilon=levels)
+    bounds = [bounds_of(read_problem(cube, name), levels) for name in cube.dataset.values]
     demands = xr.concat(bounds, "dataset", data_vars="all")[["log10_eta_max", "log10_width_min"]]
     return cube.drop_dims(["epsilon", "result"]).assign(demands)

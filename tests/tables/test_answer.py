@@ -10,8 +10,7 @@ from tests.analysis.cubes import ERROR, UNDECIDED, cube_of, failing, fill, full_
 def study(failures, seeds=100, **options):
     """One dataset at widths 16, 32, …, with these numbers of failures."""
     cube = cube_of(failing(failures, seeds), **options)
-    constants = {"samples": 16, "dim": 8, "stability_limit": 1, "eta_absolute": cube.eta.values}
-    return fill(cube, **constants, log10_width_min=23.3, log10_eta_max=-7)
+    return fill(cube, samples=16, dim=8, log10_width_min=23.3, log10_eta_max=-7)
 
 
 def prose(text):
@@ -49,12 +48,6 @@ def test_a_searched_cube_says_so():
         assert "confidence sequence" in table(cube).attrs["caption"]
 
 
-def test_an_unstable_step_size_is_not_blamed_on_the_width():
-    text = prose(answer(study([100, 100], eta=[5.0])))
-    assert "At η = 5 even an infinitely wide network diverges" in text
-    assert "wider than" not in text
-
-
 def test_a_theorem_that_does_not_apply_gives_no_number():
     text = answer(fill(study([90, 0]), log10_width_min=np.nan, log10_eta_max=np.nan))
     assert "does not apply" in text
@@ -63,7 +56,7 @@ def test_a_theorem_that_does_not_apply_gives_no_number():
 
 def test_advice_names_only_the_rows_that_it_is_for():
     verdict = failing([[[10, 100], [5, 20]]], 100)
-    cube = fill(cube_of(verdict, epsilon=(0.01, 0.19)), eta_absolute=0.1, stability_limit=1)
+    cube = cube_of(verdict, epsilon=(0.01, 0.19))
     assert "At (η, ε) = (0.1, 0.01), (0.2, 0.01), (0.2, 0.19) the" in prose(answer(cube))
 
 
