@@ -90,7 +90,7 @@ def _keys() -> Iterator[Security]:
     folder.mkdir(mode=0o700, exist_ok=True)
     fresh = Security.temporary()
     with NamedTemporaryFile("w", prefix="key-", suffix=".pem", dir=folder) as file:
-        print(fresh.tls_worker_key, fresh.tls_ca_file, file=file, flush=True)
+        print(fresh.tls_worker_key, fresh.tls_ca_file, sep="", file=file, flush=True)
         roles = ("client", "scheduler", "worker")
         paths = {f"tls_{role}_{part}": file.name for role in roles for part in ("key", "cert")}
         yield Security(require_encryption=True, tls_ca_file=file.name, **paths)

@@ -18,6 +18,7 @@ from sweep.engine.events import Listener, Progress
 from sweep.engine.ledger import Ledger
 from sweep.engine.signals import Interrupted, held_signals
 from sweep.engine.study import SpecLike, Study, load_study
+from sweep.engine.threads import one_blas_thread
 
 logger = logging.getLogger("sweep")
 
@@ -66,6 +67,7 @@ def writing(
         logger.warning(warning)
     with (
         held_signals() as signals,
+        one_blas_thread(),
         open_writer(store, study.spec, study.datasets, study.problems, adaptive=adaptive) as writer,
     ):
         yield writer, signals

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import OpenBLASController, threadpool_limits
 
 # The limit belongs to the process, and a worker may run several batches at once.
 # So it is lifted only when the last of them ends.
@@ -18,6 +18,7 @@ def one_blas_thread() -> Iterator[None]:
     """Limit every BLAS library that is loaded, for as long as any thread is inside."""
     global _holders
     with _lock:
+        _take_control()
         limit = threadpool_limits(1)
         if not _holders:
             _limits.enter_context(limit)
@@ -28,4 +29,10 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             _holders -= 1
             if not _holders:
+                _take_control()
                 _limits.close()
+
+
+def _take_control() -> None:
+    """threadpoolctl silently ignores every thread but the first that set a limit."""
+    OpenBLASController.clear_controlling_thread(force=True)

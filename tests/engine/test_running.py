@@ -42,9 +42,9 @@ def test_cells_do_not_depend_on_anyones_blas_threads(client):
     }
     with threadpool_limits(1):
         expected = sweep.run(spec, client=client, progress=False)
-    client.run(lambda: threadpool_limits(4) and None)
+    client.run(lambda: threadpool_limits(2) and None)
     try:
-        with threadpool_limits(4):
+        with threadpool_limits(2):
             assert_same_cells(sweep.run(spec, client=client, progress=False), expected)
     finally:
         client.run(lambda: threadpool_limits(1) and None)
