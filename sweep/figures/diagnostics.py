@@ -1,6 +1,7 @@
 """How far the Gram matrices, the weights and the activations are from the lazy limit."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,10 @@ from matplotlib.axes import Axes
 
 from sweep.analysis import diagnostic_quantiles, width_slopes
 from sweep.figures.drawing import Drawing, Target, Unsupported, panels
-from sweep.figures.marks import band, by_quantile, heading, level, on_scale, slope_words
+from sweep.figures.marks import band, by_quantile, fit_words, heading, level, on_scale, side_note
 from sweep.figures.scales import drawable, log_x, log_y
 from sweep.figures.style import BLUE, GREY, MARKERS, RED, ramp, styled
-from sweep.figures.view import View, curve_view, spread, table
+from sweep.figures.view import View, curve_view, table
 
 GRAMS = {"g": r"$\mathcal{G}$", "h": r"$\mathcal{H}$"}
 MOVEMENT, FLIPS = "Largest movement of a neuron", "Share of activations flipped"
@@ -33,12 +34,13 @@ def plot_gram(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) 
     axes = left, centre, right = panels(ax, 3)
     log_x(left, numbers.width, "Width")
     limits = {gram: view.cube[f"lambda_min_{gram}"].item() for gram in GRAMS}
-    left.set(ylabel="Least eigenvalue", ylim=(0, 1.25 * max(limits.values())))
+    left.set(ylabel="Least eigenvalue", ylim=np.array([-0.02, 1.25]) * max(limits.values()))
     for (gram, symbol), colour, marker in zip(GRAMS.items(), (BLUE, RED), MARKERS, strict=False):
         start, end = (numbers[numbers.quantity == name] for name in least if f"_{gram}_" in name)
         _medians(left, "width", start, colour, marker=marker, label=f"{symbol} at the start")
         _medians(left, "width", end, colour, marker=marker, mfc="white", ls=":", label="at the end")
         level(left, limits[gram], color=colour)
+        side_note(left, limits[gram], {"g": "λ", "h": "μ"}[gram], colour)
     heading(left, view.title, columns=2)
     _power_laws(centre, numbers, distances, "Distance from the limit at the start")
     _power_laws(right, numbers, drifts, "Drift from the start to the end")
@@ -74,8 +76,7 @@ def plot_movement(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.
 @styled
 def plot_training(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
     """The share of flipped activations and the largest movement against the step."""
-    view = curve_view(cube, 1.0, confidence)
-    view = view.keep(width=spread(view.labels("width"), 5))
+    view = curve_view(cube, 1.0, confidence).some_widths()
     titles = {"flipped_share_probe": FLIPS, "weight_movement_probe": MOVEMENT}
     numbers = table(diagnostic_quantiles(view.cube, titles, confidence=confidence))
     numbers = numbers[numbers.probe.between(1, view.cube.steps.max().item())]
@@ -89,7 +90,7 @@ def plot_training(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.
         widths = rows.groupby("width")
         for (width, part), colour in zip(widths, ramp(len(widths)), strict=True):
             _medians(panel, "probe", part, colour, marker="o", ms=2.4, label=f"Width {width}")
-    heading(axes[0], view.title)
+    heading(axes[0], view.title, columns=2)
     caption = view.caption(
         "The network along training. Left: the share of (neuron, sample) pairs whose activation",
         "differs from that at the start. Right: the largest movement of one neuron’s weights.",
@@ -119,27 +120,33 @@ def _typical(rows: pd.DataFrame) -> np.ndarray:
     return values[values <= 10 * medians.max()] if medians.size else values
 
 
-def _medians(ax: Axes, x: str, rows: pd.DataFrame, colour: str, **line: object) -> None:
+def _medians(ax: Axes, x: str, rows: pd.DataFrame, colour: str, **line: Any) -> None:
     low, median, high = by_quantile(rows)
     band(ax, low[x], low.estimate_low, high.estimate_high, colour)
-    ax.plot(median[x], on_scale(ax, median.estimate), color=colour, **line)  # type: ignore[arg-type]
+    ax.plot(median[x], on_scale(ax, median.estimate), color=colour, **line)
 
 
 def _power_laws(
     ax: Axes, numbers: pd.DataFrame, names: Mapping[str, str], ylabel: str, title: str = ""
 ) -> None:
     rows = numbers[numbers.quantity.isin(names)]
+    widths, guide = _guide(rows[(rows["quantile"] == 0.5) & (rows.estimate > 0)])
     log_x(ax, rows.width, "Width")
-    log_y(ax, _typical(rows), ylabel)
+    log_y(ax, [*_typical(rows), *guide], ylabel)
     for (name, word), colour, marker in zip(names.items(), (BLUE, RED), MARKERS, strict=False):
         part = rows[rows.quantity == name]
         if drawable(part.estimate).size:
-            _medians(ax, "width", part, colour, marker=marker, label=word + slope_words(part))
-    widest = drawable(rows.estimate[rows.width == rows.width.max()])
-    if widest.size:
-        ends = np.array([rows.width.min(), rows.width.max()])
-        guide = 1.5 * widest.max() * np.sqrt(ends[1] / ends)
-        ax.plot(ends, guide, color=GREY, linewidth=0.7, zorder=1)
+            _medians(ax, "width", part, colour, marker=marker, label=word + fit_words(part))
+    if drawable(guide).size:
+        ax.plot(widths, guide, color=GREY, linewidth=0.7)
+        ax.text(widths[1], guide[1], " −1/2", va="bottom", size=8, color=GREY)
     else:
-        ax.text(0.5, 0.5, "Zero at the widest width", ha="center", transform=ax.transAxes)
+        ax.text(0.5, 0.5, "Zero or diverged", ha="center", transform=ax.transAxes)
     heading(ax, title, columns=1)
+
+
+def _guide(medians: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Three points of slope −1/2 over the wider half of the medians, just above them."""
+    widths = np.geomspace(medians.width.min(), medians.width.max(), 5)[2:]
+    wide = medians[medians.width >= np.floor(widths[0])]
+    return widths, 1.5 * (wide.estimate * np.sqrt(wide.width)).max() / np.sqrt(widths)

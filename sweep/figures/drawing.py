@@ -66,7 +66,7 @@ def panels(ax: Target, count: int = 1, *, stacked: bool = False) -> list[Axes]:
     shape = (count, 1) if stacked else (1, count)
     heights = [2, 3] if stacked and count == 2 else None
     if ax is None:
-        size = (COLUMN, 2.9 if heights is None else 3.5) if shape[1] == 1 else (PAGE, 2.7)
+        size = (COLUMN, 2.9 if heights is None else 3.7) if shape[1] == 1 else (PAGE, 2.7)
         figure = Figure(figsize=size, layout="constrained")
         return list(figure.subplots(*shape, squeeze=False, height_ratios=heights).flat)
     given = list(np.ravel(np.asarray(ax, dtype=object)))

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from sweep.analysis import failure_by_step, smallest_width
 from sweep.analysis.counting import Rate
 from sweep.figures.drawing import Drawing, Target, Unsupported, panels
-from sweep.figures.marks import band, dodged, heading, level, whiskers
+from sweep.figures.marks import band, dodged, heading, level, side_note, whiskers
 from sweep.figures.scales import log_x, log_y
-from sweep.figures.style import BLUE, GREY, RED, ramp, styled
+from sweep.figures.style import BLUE, RED, ramp, styled
 from sweep.figures.view import curve_view, spread, table
 from sweep.tables.formats import label
 
@@ -36,7 +36,6 @@ def plot_failure(
     if len(seen):
         whiskers(ax, curve.width, curve.where(curve.estimate > 0), BLUE, label="Estimate")
     if len(unseen):
-        ax.vlines(unseen.width, ax.get_ylim()[0], unseen.upper, color=BLUE, linewidth=0.7)
         ax.plot(unseen.width, unseen.upper, "v", color=BLUE, mfc="white", label="None failed")
     for place, bracket in enumerate(brackets.itertuples()):
         _bracket(ax, bracket, None if place else "Smallest width")
@@ -59,9 +58,7 @@ def plot_failure(
 def _bracket(ax: Axes, row: pd.Series, name: str | None) -> None:
     right = ax.get_xlim()[1]
     level(ax, row.epsilon)
-    text = f"ε = {label(row.epsilon)}"
-    place = ("axes fraction", "data")
-    ax.annotate(text, (1.02, row.epsilon), xycoords=place, va="center", size=8, color=GREY)
+    side_note(ax, row.epsilon, f"ε = {label(row.epsilon)}")
     ends = np.minimum([row.lower, row.upper], right)
     ax.plot(ends, [row.epsilon] * 2, color=RED, linewidth=2.2, solid_capstyle="butt")
     ax.plot(row.estimate, row.epsilon, "D", color=RED, mec="white", ms=4.6, label=name, zorder=3)

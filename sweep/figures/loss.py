@@ -1,6 +1,5 @@
 """The loss along training, beside the envelope and the kernel's prediction."""
 
-import numpy as np
 import xarray as xr
 
 from sweep.analysis import loss_quantiles
@@ -8,19 +7,21 @@ from sweep.figures.drawing import Drawing, Target, Unsupported, panels
 from sweep.figures.marks import band, by_quantile, heading, on_scale
 from sweep.figures.scales import drawable, log_y
 from sweep.figures.style import GREY, RED, ramp, styled
-from sweep.figures.view import curve_view, spread, table
+from sweep.figures.view import curve_view, table
+
+#: A quantile is drawn while the runs that have stopped leave it open by less than this factor.
+LOOSEST = 3
 
 
 @styled
 def plot_loss(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
-    """Quantiles of E(n)/E(0) at up to five widths."""
-    view = curve_view(cube, 1.0, confidence)
-    view = view.keep(width=spread(view.labels("width"), 5))
+    """Quantiles of E(n)/E(0) at up to four widths."""
+    view = curve_view(cube, 1.0, confidence).some_widths()
     numbers = table(loss_quantiles(view.cube, confidence=confidence))
-    numbers["bounded"] = (numbers.estimate_low > 0) & np.isfinite(numbers.estimate_high)
-    medians = numbers.query("quantile == 0.5 and bounded")
+    numbers["known"] = numbers.estimate_high < LOOSEST * numbers.estimate_low
+    medians = numbers.query("quantile == 0.5 and known")
     if not (medians.step > 0).any():
-        raise Unsupported("Half of the runs stopped at their start. Set stop_early = false.")
+        raise Unsupported("Too many runs stopped at their start. Set stop_early = false.")
     numbers = numbers[numbers.step <= medians.step.max()]
     envelope = numbers.groupby("step").envelope.first()
 
@@ -33,11 +34,11 @@ def plot_loss(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) 
     widths = numbers.groupby("width")
     for (width, rows), colour in zip(widths, ramp(len(widths)), strict=True):
         low, median, high = by_quantile(rows)
-        known = low.bounded & high.bounded
-        band(ax, low.step, low.estimate_low, high.estimate_high, colour, where=known)
-        ends = median.estimate_low, median.estimate_high
-        band(ax, median.step, *ends, colour, where=median.bounded, alpha=0.55)
-        ax.plot(median.step, ends[1].where(median.bounded), color=colour, label=f"Width {width}")
+        band(
+            ax, low.step, low.estimate_low, high.estimate_high, colour, where=low.known & high.known
+        )
+        for end, name in (median.estimate_low, None), (median.estimate_high, f"Width {width}"):
+            ax.plot(median.step, end.where(median.known), color=colour, label=name)
         ax.plot(median.step, on_scale(ax, median.kernel), ":", color=colour, linewidth=0.9)
     ax.plot([], [], ":", color=GREY, linewidth=0.9, label="Kernel")
     ax.plot(envelope.index, envelope, color=RED, linestyle=(0, (4, 2)), label="Envelope")
@@ -46,7 +47,7 @@ def plot_loss(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) 
     caption = view.caption(
         "The median loss (solid) and the range from the 10% to the 90% quantile (shaded), beside",
         "the envelope (dashed) and the median predicted by the kernel at the start (dotted).",
-        "Runs that have stopped stay in the sample: a median widens to the range that they leave",
-        "open, and a quantile ends where they leave it unbounded.",
+        "Runs that have stopped stay in the sample: a line forks into the two values between which",
+        f"they leave the median, and a quantile ends when those differ by a factor of {LOOSEST}.",
     )
-    return Drawing([ax], numbers.drop(columns="bounded"), caption)
+    return Drawing([ax], numbers.drop(columns="known"), caption)

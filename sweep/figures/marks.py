@@ -10,34 +10,37 @@ from numpy.typing import ArrayLike
 
 from sweep.figures.style import GREY, STYLE
 
-LONGEST_TITLE = 46
-
 
 def heading(ax: Axes, title: str = "", columns: int = 3) -> None:
     """A title and the legend, above the axes, where no data can be under them."""
-    handles, labels = ax.get_legend_handles_labels()
-    legend = ax.legend(
-        handles,
-        labels,
-        title=_printable(title),
-        ncols=columns,
-        alignment="left",
-        loc="lower left",
-        bbox_to_anchor=(0, 1.03),
-    )
-    legend.get_title().set_parse_math(False)
+    room = 1.12 * ax.bbox.width  # the layout will widen the axes by about this much
+    for count in range(columns, 0, -1):
+        legend = ax.legend(
+            *ax.get_legend_handles_labels(),
+            ncols=count,
+            alignment="left",
+            loc="lower left",
+            bbox_to_anchor=(0, 1.03),
+        )
+        if legend.get_window_extent().width <= room:
+            break
+    text, title = legend.get_title(), _printable(title)
+    text.set_parse_math(False)
+    legend.set_title(title)
+    for half in range(min(len(title) // 2, 40), 4, -2):
+        if text.get_window_extent().width <= room:
+            break
+        text.set_text(f"{title[:half]}…{title[-half:]}")
 
 
 def _printable(title: str) -> str:
-    """The title cut to a column, with the code of each character that the fonts lack."""
+    """The title, with the code of each character that the fonts lack."""
     paths = (font_manager.findfont(family) for family in STYLE["font.family"])
     fonts = [font_manager.get_font(path) for path in paths]
-    title = "".join(
+    return "".join(
         letter if any(font.get_char_index(ord(letter)) for font in fonts) else f"U+{ord(letter):X} "
         for letter in title
     )
-    half = LONGEST_TITLE // 2
-    return title if len(title) <= LONGEST_TITLE else f"{title[:half]}…{title[-half:]}"
 
 
 def inside(ax: Axes, values: ArrayLike) -> np.ndarray:
@@ -54,18 +57,24 @@ def on_scale(ax: Axes, values: ArrayLike) -> np.ndarray:
 def whiskers(ax: Axes, x: ArrayLike, rows: pd.DataFrame, colour: str, **line: Any) -> None:
     """Each row's `estimate`, with a bar from `lower` to `upper`."""
     ax.vlines(x, inside(ax, rows.lower), inside(ax, rows.upper), color=colour, linewidth=0.7)
-    ax.plot(x, on_scale(ax, rows.estimate), color=colour, **({"marker": "o"} | line))
+    line = {"marker": "o", **line}
+    ax.plot(x, on_scale(ax, rows.estimate), color=colour, **line)
 
 
 def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **fill: Any) -> None:
-    look = {"alpha": 0.16, "linewidth": 0} | fill
-    ax.fill_between(x, inside(ax, low), inside(ax, high), color=colour, **look)
+    fill = {"alpha": 0.16, "linewidth": 0, **fill}
+    ax.fill_between(x, inside(ax, low), inside(ax, high), color=colour, **fill)
 
 
 def level(ax: Axes, value: float, label: str | None = None, **line: Any) -> None:
     """A horizontal line to compare with."""
-    look = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (4, 2)), "zorder": 1} | line
-    ax.axhline(value, label=label, **look)
+    line = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (4, 2)), "zorder": 1, **line}
+    ax.axhline(value, label=label, **line)
+
+
+def side_note(ax: Axes, value: float, text: str, colour: str = GREY) -> None:
+    """Name a level to the right of the axes."""
+    ax.text(1.03, value, text, transform=ax.get_yaxis_transform(), va="center", size=8, c=colour)
 
 
 def dodged(x: ArrayLike, place: int, count: int, ax: Axes) -> np.ndarray:
@@ -74,11 +83,14 @@ def dodged(x: ArrayLike, place: int, count: int, ax: Axes) -> np.ndarray:
     return np.asarray(x, dtype=float) * (right / left) ** (0.012 * (place - (count - 1) / 2))
 
 
-def slope_words(rows: pd.DataFrame) -> str:
-    """The fitted slope and its interval for a legend, as far as the rows have them."""
-    slope, *ends = rows[["slope_estimate", "slope_lower", "slope_upper"]].iloc[0]
-    interval = " ({:.2f} to {:.2f})".format(*ends) if np.isfinite(ends).all() else ""
+def slope_words(slope: float, lower: float = np.nan, upper: float = np.nan) -> str:
+    """A slope and its interval for a legend, as far as they are known."""
+    interval = f" ({lower:.2f} to {upper:.2f})" if np.isfinite([lower, upper]).all() else ""
     return f", slope {slope:.2f}{interval}".replace("-", "−") if np.isfinite(slope) else ""
+
+
+def fit_words(rows: pd.DataFrame) -> str:
+    return slope_words(*rows[["slope_estimate", "slope_lower", "slope_upper"]].iloc[0])
 
 
 def by_quantile(rows: pd.DataFrame) -> list[pd.DataFrame]:

@@ -32,7 +32,8 @@ def plot_phase(
 
     [ax] = panels(ax)
     log_y(ax, etas, "η / stability limit" if view.relative_eta else "Step size η")
-    ax.set_ylim(edges(etas)[[0, -1]])
+    ax.set_ylim(*edges(etas)[[0, -1]])
+    ax.set_yticks(etas, [""] * len(etas), minor=True)
     shares(ax, cells, "eta", edges(etas), "Failure probability")
     found = border[np.isfinite(border.estimate)]
     if len(found):
@@ -46,14 +47,15 @@ def plot_phase(
         level(ax, limit, color="white", linestyle="-", linewidth=2, zorder=2)
         level(ax, limit, "Stability limit", color=INK, linewidth=0.9, zorder=2)
     if len(undecided := cells[cells.undecided > 0]):
-        look = {"color": "white", "mec": INK, "mew": 0.4, "ms": 3, "zorder": 4}
-        ax.plot(undecided.width, undecided.eta, "o", label="Some undecided", **look)
+        dots = undecided.width, undecided.eta
+        ax.plot(*dots, "wo", mec=INK, mew=0.4, ms=3, zorder=4, label="Some undecided")
     heading(ax, view.title, columns=2)
 
     reach = np.fmax(cells.upper - cells.estimate, cells.estimate - cells.lower).max()
     stability = view.cube.stability_limit.item()
     caption = view.caption(
-        "Failure probability for each width and step size. The confidence bounds lie within",
+        "Failure probability at each width and step size; small ticks mark the η that were run.",
+        "The confidence bounds lie within",
         f"{reach:.2g} of the value shown. Diamonds and bars are the smallest width for",
         f"ε = {label(epsilon)} and its bracket. An infinitely wide network diverges beyond the",
         f"stability limit, η = {number(stability)}. A dot marks a cell with undecided runs, and",
@@ -70,7 +72,7 @@ def shares(ax: Axes, cells: pd.DataFrame, rows: str, borders: ArrayLike, title: 
     grid = cells.pivot(index=rows, columns="width", values="estimate")
     across = edges(grid.columns)
     log_x(ax, grid.columns, "Width")
-    ax.set_xlim(across[[0, -1]])
+    ax.set_xlim(*across[[0, -1]])
     if grid.isna().any(axis=None):
         span = np.asarray(borders)[[0, -1]]
         ax.fill_between(across, *span, facecolor="white", edgecolor=PALE, hatch="xxxx", zorder=0)
@@ -84,5 +86,6 @@ def shares(ax: Axes, cells: pd.DataFrame, rows: str, borders: ArrayLike, title: 
 def edges(centres: ArrayLike) -> np.ndarray:
     """The borders of cells around these points of a logarithmic axis."""
     logs = np.log(np.asarray(centres, dtype=float))
-    gaps = np.diff(logs) if len(logs) > 1 else np.ones(1)
-    return np.exp([logs[0] - gaps[0] / 2, *(logs[1:] + logs[:-1]) / 2, logs[-1] + gaps[-1] / 2])
+    # The outer cells reach little beyond the grid, where nothing was measured.
+    reach = np.diff(logs).min(initial=np.log(2)) / 2
+    return np.exp([logs[0] - reach, *(logs[1:] + logs[:-1]) / 2, logs[-1] + reach])

@@ -14,15 +14,24 @@ from sweep.figures.scales import decades, drawable, log_x, log_y
 from sweep.figures.style import BLUE, GREEN, INK, MARKERS, ORANGE, PURPLE, RED, styled
 from sweep.figures.view import View, curve_view, table
 from sweep.tables.formats import label
+from sweep.tables.results import title_of
 from sweep.theory.events import EVENTS
 
+SUBJECTS = {
+    "A1": "Residual",
+    "A2": "Largest weight",
+    "A3": "Gram matrix",
+    "A4": "Flips’ effect",
+    "A5": "Flips’ weight",
+    "A6": "Weights’ norm",
+}
 #: The steps of the proof that limit a quantity from above: (quantity, limit) and the name.
 STEPS = {
-    ("weight_movement", "radius"): "Movement, Prop. 4.2",
-    ("weight_movement", "bound"): "Movement, Lemma 3.6",
-    ("distance_g", "bound"): r"Start of $\mathcal{G}$, Lemma 3.16",
-    ("drift_g", "bound"): r"Drift of $\mathcal{G}$, Lemma 3.19",
-    ("drift_h", "bound"): r"Drift of $\mathcal{H}$, Lemma 3.19",
+    ("weight_movement", "radius"): "Movement (4.2)",
+    ("weight_movement", "bound"): "Movement (3.6)",
+    ("distance_g", "bound"): r"Start of $\mathcal{G}$ (3.16)",
+    ("drift_g", "bound"): r"Drift of $\mathcal{G}$ (3.19)",
+    ("drift_h", "bound"): r"Drift of $\mathcal{H}$ (3.19)",
 }
 
 
@@ -39,9 +48,10 @@ def plot_events(
     epsilon = label(view.labels("epsilon")[0])
 
     axes = left, right = panels(ax, 2)
-    shares(left, events, "event", np.arange(len(EVENTS) + 1) - 0.5, "Share of starts in the event")
-    left.set_yticks(range(len(EVENTS)), [event.name for event in EVENTS])
-    left.hlines(np.arange(1, len(EVENTS)) - 0.5, *left.get_xlim(), color="white", linewidth=1.5)
+    cells = shares(left, events, "event", np.arange(len(EVENTS) + 1) - 0.5, "Share of the starts")
+    left.set_yticks(range(len(EVENTS)), [f"{SUBJECTS[each.name]}, {each.name}" for each in EVENTS])
+    cells.set(edgecolor="white", linewidth=0.8)
+    left.tick_params("y", length=0)
     left.set_ylim(len(EVENTS) - 0.5, -0.5)
     heading(left, f"{view.title}, ε = {epsilon}")
     _draw_ladder(right, ladder)
@@ -67,20 +77,16 @@ def _papers_view(cube: xr.Dataset, rate: Rate, confidence: float) -> View:
 
 
 def _ladder(view: View, concentration: float, rate: Rate, confidence: float) -> pd.DataFrame:
-    measured = np.log10(
-        table(smallest_width(view.cube, rate, confidence)[["estimate", "lower", "upper"]])
-        .filter(["estimate", "lower", "upper"])
-        .iloc[0]
-    )
+    measured = table(smallest_width(view.cube, rate, confidence))
+    estimate, *bracket = np.log10(measured[["estimate", "lower", "upper"]].iloc[0])
     demands = table(view.cube[["log10_width_min"]]).dropna()
-    names = [str(name).replace("_", " ", 1).replace("_", ".").title() for name in demands.result]
     ladder = pd.DataFrame(
         {
-            "source": ["Measured", "Lemma 3.15", *names],
-            "log10_width": [measured.estimate, np.log10(concentration), *demands.log10_width_min],
+            "source": ["Measured", "Lemma 3.15", *map(title_of, demands.result)],
+            "log10_width": [estimate, np.log10(concentration), *demands.log10_width_min],
         }
     )
-    ladder.loc[0, ["log10_lower", "log10_upper"]] = measured.lower, measured.upper
+    ladder.loc[0, ["log10_lower", "log10_upper"]] = bracket
     return ladder
 
 
@@ -125,8 +131,10 @@ def plot_proof(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95)
     heading(ax, view.title, columns=2)
     caption = view.caption(
         "The largest median along training of each quantity that Theorem 4.3’s proof limits, as a",
-        f"multiple of its limit at ε = {label(view.labels('epsilon')[0])}. A limit is promised only",
-        "under the hypotheses of its result, so a value above 1 contradicts nothing: it shows a",
-        "demand of the proof that these runs do without.",
+        f"multiple of its limit at ε = {label(view.labels('epsilon')[0])}: the weights’ movement",
+        "(Proposition 4.2 and Lemma 3.6), and the Gram matrices’ distance from their limit at the",
+        "start (Lemma 3.16) and their drift (Lemma 3.19). A limit is promised only under its",
+        "result’s hypotheses, so a value above 1 contradicts nothing: it shows a demand of the",
+        "proof that these runs do without.",
     )
     return Drawing([ax], numbers, caption)

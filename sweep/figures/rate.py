@@ -5,10 +5,10 @@ import xarray as xr
 
 from sweep.analysis import rate_quantiles
 from sweep.figures.drawing import Drawing, Target, Unsupported, panels
-from sweep.figures.marks import by_quantile, dodged, heading, inside, level, whiskers
+from sweep.figures.marks import band, by_quantile, heading, inside, level, whiskers
 from sweep.figures.scales import log_x
-from sweep.figures.style import INK, MARKERS, RED, ramp, styled
-from sweep.figures.view import curve_view, percent, table
+from sweep.figures.style import BLUE, INK, RED, styled
+from sweep.figures.view import curve_view, table
 
 
 @styled
@@ -16,7 +16,7 @@ def plot_rate(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) 
     """Quantiles of the largest rate at which a run holds, against the width."""
     view = curve_view(cube, 1.0, confidence)
     infinite = view.cube.rate_infinite_width.item()
-    numbers = table(rate_quantiles(view.cube, confidence=confidence))
+    numbers = table(rate_quantiles(view.cube, confidence=confidence)).query("runs > 0")
     if not (numbers.estimate_high.gt(0) & np.isfinite(numbers.estimate_high)).any():
         raise Unsupported("No quantile of the rate is known to be positive and finite.")
 
@@ -24,13 +24,11 @@ def plot_rate(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) 
     log_x(ax, numbers.width, "Width")
     known = [1, infinite, *numbers.estimate, *numbers.estimate_low]
     ax.set(ylabel="Sustained rate", ylim=(0, 1.15 * np.nanmax(known)))
-    quantiles = by_quantile(numbers)
-    for place, (rows, colour) in enumerate(zip(quantiles, ramp(len(quantiles)), strict=True)):
-        x = dodged(rows.width, place, len(quantiles), ax)
-        ends = inside(ax, rows.estimate_low), inside(ax, rows.estimate_high)
-        ax.vlines(x, *ends, color=colour, linewidth=2.2)
-        name = f"{percent(rows['quantile'][0])} quantile"
-        whiskers(ax, x, rows, colour, marker=MARKERS[place], label=name)
+    low, median, high = by_quantile(numbers)
+    whiskers(ax, median.width, median, BLUE, label="Median")
+    ends = inside(ax, median.estimate_low), inside(ax, median.estimate_high)
+    ax.vlines(median.width, *ends, color=BLUE, linewidth=2.4)
+    band(ax, low.width, low.estimate_low, high.estimate_high, BLUE, label="10% to 90% quantile")
     level(ax, 1, "Theorem’s rate", color=RED)
     if infinite > 0:
         level(ax, infinite, "Infinite width", color=INK, linestyle=":")
@@ -38,8 +36,8 @@ def plot_rate(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) 
 
     caption = view.caption(
         "The largest rate at which a run stays under the envelope at every step, as a multiple of",
-        "the theorem’s rate: quantiles over the seeds, with thin bars for confidence intervals.",
-        "A thick bar is the range left open by runs that stopped once their verdict was known.",
-        "Bars are cut at the ends of the axis.",
+        "the theorem’s rate. Thin bars are confidence intervals of the median. A run that stopped",
+        "once its verdict was known only encloses its rate: a thick bar is the range that this",
+        "leaves for the median, and the band is widened likewise. Bars are cut at the axis.",
     )
     return Drawing([ax], numbers.assign(rate_infinite_width=infinite), caption)

@@ -51,10 +51,8 @@ def render_report(
         answer=answer(cube, rate=rate, confidence=confidence),
         sections=sections,
         skipped=skipped,
-        tables={
-            title: readable(make(cube, rate=rate, confidence=confidence))
-            for title, make in tables.items()
-        },
+        tables={title: make(cube, rate, confidence) for title, make in tables.items()},
+        readable=readable,
         status=status(cube),
         spec=cube.attrs["spec"],
     )

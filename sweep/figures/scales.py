@@ -41,7 +41,7 @@ def drawable(values: ArrayLike) -> np.ndarray:
 def _padded(values: ArrayLike) -> tuple[float, float]:
     shown = drawable(values)
     least, most = (shown.min(), shown.max()) if shown.size else (1.0, 1.0)
-    margin = max((most / least) ** 0.05, 1.15)
+    margin = max((most / least) ** 0.05, 1.15, math.sqrt(2.5 * least / most))
     return least / margin, most * margin
 
 
@@ -51,7 +51,7 @@ def _log_ticks(axis: Axis, values: ArrayLike) -> None:
     grid = np.unique(drawable(values))
     if len(grid) == 1:
         ticks = list(grid)
-    elif 1 < len(grid) and grid[0] >= 1 and not np.any(np.log2(grid[[0, -1]]) % 1):
+    elif len(grid) > 1 and grid[0] >= 1 and not np.any(np.log2(grid[[0, -1]]) % 1):
         doublings = np.arange(math.log2(grid[0]), math.log2(grid[-1]) + 1)
         ticks = list(2 ** doublings[:: math.ceil(len(doublings) / 6)])
     else:
@@ -63,7 +63,7 @@ def _log_ticks(axis: Axis, values: ArrayLike) -> None:
         stride = math.ceil(len(ticks) / 6)
         ticks = [tick for tick in ticks if stride < 2 or round(math.log10(tick)) % stride == 0]
     ticks = ticks or list(grid[[0, -1]])
-    plain = 1e-3 <= ticks[0] and ticks[-1] < 1e5
+    plain = ticks[0] >= 1e-3 and ticks[-1] < 1e5
     axis.set_major_locator(FixedLocator(ticks))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:.5g}" if plain else _scientific(x)))

@@ -57,5 +57,6 @@ styled = matplotlib.style.context(["default", STYLE])
 
 def ramp(count: int) -> list[str]:
     """Colours for ordered series, from light to dark."""
-    shades = np.linspace(0.78, 0.05, count) if count > 1 else [0.3]
-    return [to_hex(colormaps["viridis"](shade)) for shade in shades]
+    if count == 1:
+        return [BLUE]
+    return [to_hex(colormaps["viridis"](shade)) for shade in np.linspace(0.78, 0.05, count)]

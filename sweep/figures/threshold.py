@@ -1,7 +1,7 @@
 """The smallest width beside the theorem's, against ε and against the data."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from sweep.analysis import scaling_exponents, smallest_width
 from sweep.analysis.counting import Rate
 from sweep.errors import InputError
 from sweep.figures.drawing import Drawing, Target, Unsupported, panels
-from sweep.figures.marks import dodged, heading, slope_words, whiskers
+from sweep.figures.marks import dodged, fit_words, heading, slope_words, whiskers
 from sweep.figures.scales import decades, log_x, log_y
 from sweep.figures.style import MARKERS, PALE, RED, ramp, styled
 from sweep.figures.view import View, dataset_view, spread, table, view_of
@@ -28,7 +28,8 @@ TITLES = {
 }
 READING = (
     "Bars are brackets, and a triangle marks a width beyond the grid, outside of which the panel "
-    "is shaded. Slopes are log-log fits with their confidence intervals."
+    "is shaded. Slopes, with their confidence intervals, are log-log fits to the points between "
+    "grid widths at which the failure curves cross ε."
 )
 
 
@@ -45,8 +46,7 @@ def plot_threshold(
     rows = rows[rows.eta.isin(view.labels("eta"))]
     rows = _with_slopes(rows, view, "inverse_epsilon", rate, confidence)
     series = {
-        (view.eta_words(eta) if rows.eta.nunique() > 1 else "Measured")
-        + slope_words(part): part
+        (view.eta_words(eta) if rows.eta.nunique() > 1 else "Measured") + fit_words(part): part
         for eta, part in rows.groupby("eta")
     }
     axes = _draw(ax, view, series, "inverse_epsilon", view.title)
@@ -64,14 +64,14 @@ def plot_scaling(
     confidence: float = 0.95,
 ) -> Drawing:
     """The smallest width of each dataset against its m, its dimension or its 1/(λ+μ)."""
-    if against not in TITLES or against == "inverse_epsilon":
+    if against not in get_args(Against):
         raise InputError(f"against is 'samples', 'dim' or 'inverse_eigenvalue', not {against!r}.")
-    view = view_of(cube, rate, confidence).one_eta().one_epsilon().with_runs()
+    view = view_of(cube, rate, confidence).one_eta().one_epsilon()
+    view.needs("dataset", "datasets")
     view.needs("width", "widths")
     rows = _widths(view, rate, confidence)
     if rows[against].nunique() < 2:
-        what = TITLES[against].replace("$", "")
-        raise Unsupported(f"It needs datasets that differ in: {what}.")
+        raise Unsupported(f"The datasets do not differ in {against.replace('_', ' ')}.")
     # Like the fit, compare datasets that agree in the other size, if there are such.
     other = {"samples": "dim", "dim": "samples"}.get(against, "eta")
     comparable = rows[rows.groupby(other)[against].transform("nunique") > 1]
@@ -79,7 +79,7 @@ def plot_scaling(
         rows = comparable[comparable[other].isin(spread(sorted(set(comparable[other])), 4))]
     view = view.keep(dataset=rows.dataset)
     rows = _with_slopes(rows, view, against, rate, confidence)
-    slope = slope_words(rows)
+    slope = fit_words(rows)
     if len(comparable) and rows[other].nunique() > 1:
         word = "m" if other == "samples" else "dim"
         series = {f"{word} = {size}": part for size, part in rows.groupby(other)}
@@ -136,13 +136,12 @@ def _draw(
         x = dodged(part[against], place, len(series), below)
         line = "-" if part[against].is_unique else ""
         whiskers(below, x, part, colour, marker=MARKERS[place], linestyle=line, label=name)
-        beyond = x[np.isinf(part.estimate)]
-        below.plot(beyond, [top] * len(beyond), "^", color=colour, mfc="white", clip_on=False)
+        for beyond in x[np.isinf(part.estimate)]:
+            below.plot(beyond, top, "^", color=colour, mfc="white", clip_on=False)
         if applies:
-            slope = part.slope_theorem.iloc[0]
-            name = "Theorem 4.3" + (f", slope {slope:.2f}" if np.isfinite(slope) else "")
-            look = {"color": RED, "marker": MARKERS[place], "linestyle": line}
-            above.plot(part[against], part.log10_theorem, label=None if place else name, **look)
+            name = "Theorem 4.3" + slope_words(part.slope_theorem.iloc[0])
+            theorem = part[against], part.log10_theorem, MARKERS[place] + line
+            above.plot(*theorem, color=RED, label=None if place else name)
     heading(below, "" if applies else title, columns=1 if "slope" in "".join(series) else 4)
     if applies:
         exponents = rows.log10_theorem
@@ -150,17 +149,24 @@ def _draw(
         above.set(xlabel="", ylabel="Width demanded")
         above.tick_params(labelbottom=False)
         decades(above.yaxis)
-        heading(above, title)
+        if orders := _orders(rows):
+            times = " to ".join(f"$10^{{{order}}}$" for order in orders)
+            above.plot([], [], " ", label=f"{times} times the measured width")
+        heading(above, title, columns=1)
     return axes
 
 
-def _slack(rows: pd.DataFrame) -> str:
+def _orders(rows: pd.DataFrame) -> list[int]:
+    """By how many orders of magnitude the theorem's width is larger: the least and the most."""
     orders = rows.log10_theorem - np.log10(rows.estimate)
     orders = orders[np.isfinite(orders)]
-    if orders.empty:
+    return sorted({round(orders.min()), round(orders.max())}) if len(orders) else []
+
+
+def _slack(rows: pd.DataFrame) -> str:
+    if not (span := " to ".join(map(str, _orders(rows)))):
         return ""
-    span = " to ".join(dict.fromkeys(f"{end:.0f}" for end in (orders.min(), orders.max())))
     return (
-        "The upper panel, on its own scale, is the width that Theorem 4.3 demands, together with "
-        f"its own bound on η: {span} orders of magnitude more."
+        "The upper panel, on its own scale, is the width that Theorem 4.3 demands for rate 1 and "
+        f"under its own bound on η: {span} orders of magnitude more."
     )

@@ -16,13 +16,14 @@ from sweep.errors import InputError
 from sweep.figures.drawing import Unsupported
 from sweep.tables import tidy
 from sweep.tables.formats import label
+from sweep.tables.results import percent
 
 AXES = ("dataset", "width", "eta", "epsilon")
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A cube without the datasets, widths and η that have no run yet."""
+    """A cube with at least one run. Pending widths stay in it, as the brackets depend on them."""
 
     cube: xr.Dataset
     failure: xr.Dataset  #: its `failure_probability`
@@ -38,15 +39,21 @@ class View:
 
         return View(narrowed(self.cube), narrowed(self.failure))
 
-    def with_runs(self) -> "View":
+    def measured(self, axis: str) -> list[Any]:
+        """The labels that have runs."""
         cells = table(self.failure).query("runs > 0")
         if cells.empty:
             raise Unsupported("No run has finished yet.")
-        return self.keep(**{axis: cells[axis].unique() for axis in ("dataset", "width", "eta")})
+        return cells[axis].unique().tolist()
+
+    def some_widths(self) -> "View":
+        """As many widths as one panel can tell apart."""
+        return self.keep(width=spread(self.measured("width"), 4))
 
     def one_eta(self) -> "View":
         """The middle η of those under the stability limit, or the smallest if none is."""
         limits = table(self.cube[["eta_absolute", "stability_limit"]])
+        limits = limits[limits.eta.isin(self.measured("eta"))]
         stable = (limits.eta_absolute < limits.stability_limit).groupby(limits.eta).all()
         return self.keep(eta=[middle(stable.index[stable].tolist() or [stable.index[0]])])
 
@@ -54,8 +61,8 @@ class View:
         return self.keep(epsilon=[middle(self.labels("epsilon"))])
 
     def needs(self, axis: str, what: str) -> None:
-        if len(self.labels(axis)) < 2:
-            raise Unsupported(f"It needs runs at two or more {what}.")
+        if len(self.labels(axis) if axis == "epsilon" else self.measured(axis)) < 2:
+            raise Unsupported(f"It needs two or more {what}.")
 
     def eta_words(self, eta: float) -> str:
         return f"η = {label(eta)}" + (" × limit" if self.relative_eta else "")
@@ -81,6 +88,7 @@ class View:
         facts = [
             f"Data: {self._data()}; η = {_span(etas[0], etas[-1])}{unit}.",
             self._network(),
+            "Some cells are unfinished." if runs.min() < self.cube.seed.size and fixed else "",
             f"{_span(runs.min().item(), runs.max().item())} seeds per cell; rate {rate};",
             f"{percent(attrs['confidence'])} confidence"
             + ("." if fixed else ", from confidence sequences, as a search chose the seeds."),
@@ -108,7 +116,8 @@ class View:
 
 
 def view_of(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> View:
-    return View(cube, failure_probability(cube, rate, confidence)).with_runs()
+    view = View(cube, failure_probability(cube, rate, confidence))
+    return view.keep(dataset=view.measured("dataset"))
 
 
 def dataset_view(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> View:
@@ -121,7 +130,7 @@ def dataset_view(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -
 
 def curve_view(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> View:
     """The view of one dataset at one η."""
-    return dataset_view(cube, rate, confidence).one_eta().with_runs()
+    return dataset_view(cube, rate, confidence).one_eta()
 
 
 def table(arrays: xr.Dataset) -> pd.DataFrame:
@@ -141,10 +150,6 @@ def spread(labels: Sequence[Any], most: int) -> list[Any]:
     """At most so many labels, evenly from the first to the last."""
     places = np.linspace(0, len(labels) - 1, min(most, len(labels)))
     return [labels[round(place)] for place in places]
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.6g}%"
 
 
 def _span(least: float, most: float) -> str:

@@ -105,7 +105,8 @@ def write_figures(
 def _jobs(cube: xr.Dataset, rate: Rate) -> Iterator[tuple[str, str, Plot]]:
     """Each figure's section of the report, its file name, and the call that draws it."""
     datasets = np.atleast_1d(cube.dataset.values).tolist()
-    for name, plot in comparisons(rate).items():
+    compared = comparisons(rate) if len(datasets) > 1 else {"scaling": plot_scaling}
+    for name, plot in compared.items():
         yield "Across the datasets", name, partial(plot, cube)
     for dataset, prefix in zip(datasets, file_names(datasets), strict=True):
         part = cube.sel(dataset=[dataset]) if len(datasets) > 1 else cube

@@ -1,0 +1,56 @@
+"""`sweep figures` on the built-in study, and on its runs repeated to fill a million cells."""
+
+import math
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import sweep
+from sweep.cube.variables import EVENTS, MEASURED, VERDICT
+from sweep.spec import builtin_spec
+from tests.benchmarks.rows import Row
+from tests.cube.studies import opened
+
+
+def with_grid(**changes):
+    spec = builtin_spec().model_dump(mode="json")
+    return sweep.load_spec(spec | {"grid": spec["grid"] | changes})
+
+
+def repeat(cube, store, runs):
+    """Made-up values would compress, sort and draw unlike real ones."""
+    cube = cube.load()
+    seeds = np.arange(math.ceil(runs / cube.verdict.isel(seed=0).size))
+    with opened(store, with_grid(seeds=len(seeds))) as writer:
+        [name] = cube.dataset.values.tolist()
+        for width in cube.width.values:
+            part = cube.sel(dataset=name, width=width).isel(seed=seeds % cube.sizes["seed"])
+            for eta in cube.eta.values:
+                values = {
+                    each.name: part[each.name].sel(eta=eta).values for each in (*MEASURED, VERDICT)
+                }
+                writer.write_runs(name, width, eta, seeds, values)
+            events = np.stack([part[each.name] for each in EVENTS[:-1]], axis=-1)
+            writer.write_events(name, width, seeds, events)
+
+
+def seconds_to_draw(store):
+    command = [sys.executable, "-m", "sweep", "figures", store, "--out", f"{store}-figures"]
+    began = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - began
+
+
+def measure(tiny=False):
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = Path(folder, "small"), Path(folder, "large")
+        cube = sweep.run(with_grid(seeds=1) if tiny else builtin_spec(), small, progress=False)
+        repeat(cube, large, 50 if tiny else 10**6)
+        rows = [Row("All figures of a million runs", seconds_to_draw(large), "s", "< 60")]
+        if not tiny:
+            rows += [Row("All figures of the built-in study", seconds_to_draw(small), "s", "< 15")]
+    return rows
