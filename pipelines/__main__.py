@@ -1,0 +1,41 @@
+"""Run every study and draw everything. Running again continues where the last run stopped."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import sweep
+from pipelines.gallery import write_gallery
+from sweep.figures import write_figures
+
+STUDIES = {spec.stem: spec for spec in sorted(Path(__file__).parent.glob("*.toml"))}
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser("python -m pipelines", description=__doc__)
+    parser.add_argument("study", nargs="*", help=f"of {', '.join(STUDIES)}; by default all")
+    parser.add_argument("--out", type=Path, default=Path("results"), help="for stores and figures")
+    parser.add_argument("--gallery", type=Path, help="for the manual's images; default OUT/gallery")
+    parser.add_argument("--workers", type=int, help="by default one for each core")
+    options = parser.parse_args(arguments)
+    if unknown := set(options.study) - set(STUDIES):
+        parser.error(f"No study is named {min(unknown)!r}. Choose from {', '.join(STUDIES)}.")
+
+    cubes = {}
+    for name in options.study or STUDIES:
+        print(f"Study {name}", file=sys.stderr)
+        cube = sweep.run(STUDIES[name], options.out / f"{name}.zarr", workers=options.workers)
+        print(write_figures(cube, options.out / name).report, flush=True)
+        cubes[name] = cube
+    write_gallery(cubes, options.gallery or options.out / "gallery")
+    return int(any((cube.verdict == sweep.Verdict.ERROR).any() for cube in cubes.values()))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except sweep.SweepError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, sweep.InputError) else 1)
+    except KeyboardInterrupt:
+        sys.exit("Stopped. Run the same command to continue.")
