@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 from dask.system import CPU_COUNT
-from distributed import Client
+from distributed import Client, Scheduler
 from distributed.system import MEMORY_LIMIT
 
 from sweep.engine.batch import check_version, code_version
@@ -44,8 +44,10 @@ class Site:
     def __post_init__(self) -> None:
         if sum(choice is not None for choice in (self.client, self.workers, self.scheduler)) > 1:
             raise InputError("Give only one of a client, a number of workers and a scheduler.")
-        if self.client is not None and not isinstance(self.client, Client):
-            raise InputError(f"client must be a distributed.Client, not {self.client!r}.")
+        if self.client is not None and not _is_usable(self.client):
+            raise InputError(
+                f"client must be an open, synchronous distributed.Client, not {self.client!r}."
+            )
         if self.workers is not None and self.workers not in range(1, _most_workers(0) + 1):
             raise InputError(
                 f"workers must be from 1 to {_most_workers(0)}, which is what this machine's "
@@ -78,6 +80,10 @@ class Site:
                 yield Pool(client, count, tend)
 
 
+def _is_usable(client: object) -> bool:
+    return isinstance(client, Client) and client.status == "running" and not client.asynchronous
+
+
 def _most_workers(run_bytes: int) -> int:
     return max(1, MEMORY_LIMIT // (WORKER_BYTES + run_bytes))
 
@@ -104,12 +110,16 @@ def _checked(client: Client) -> Pool:
             return "missing"
         return code_version()
 
+    def has_dashboard(dask_scheduler: Scheduler) -> bool:  # Dask gives a link even if it has none.
+        pages = getattr(dask_scheduler, "http_application", None)
+        return bool(pages and pages.applications)
+
     try:
         check_version(drivers, client.run_on_scheduler(installed), "The scheduler")
         for address, found in client.run(installed, on_error="ignore").items():
             check_version(drivers, found, f"The worker at {address}")
     except OSError as error:
         raise SweepError(f"The scheduler does not answer ({error}).") from None
-    with suppress(KeyError):
+    if client.run_on_scheduler(has_dashboard):
         logger.info(f"Dashboard: {client.dashboard_link}")
     return Pool(client)

@@ -49,7 +49,10 @@ def job_workers(table: Cluster) -> Iterator[tuple[SpecCluster, Callable[[], None
     kind = _kind_of(table)
     with _keys() as security, closing(_cluster(kind, table, security)) as cluster:
         cluster.sync(_submit, cluster, table.jobs)
-        logger.info(f"Jobs submitted: {table.jobs:,}. Their logs go to {FOLDER}/.")
+        logger.info(
+            f"Jobs submitted: {table.jobs:,}. They must reach {cluster.scheduler_address}, "
+            f"and their logs go to {FOLDER}/."
+        )
         yield cluster, tend
 
 
@@ -66,7 +69,8 @@ async def _submit(cluster: Any, jobs: int) -> None:
 
 def _kind_of(table: Cluster) -> Any:
     try:
-        from dask_jobqueue import PBSCluster, SLURMCluster
+        from dask_jobqueue.pbs import PBSCluster
+        from dask_jobqueue.slurm import SLURMCluster
     except ImportError:
         raise InputError("A [cluster] table needs `pip install 'gd-sweep[jobqueue]'`.") from None
     kind = SLURMCluster if table.kind == "slurm" else PBSCluster
@@ -118,8 +122,11 @@ def _cluster(kind: Any, table: Cluster, security: Security) -> Any:
                 scheduler_options={**address, "port": 0, "dashboard_address": None},
                 silence_logs=logging.CRITICAL,
             )
-    except RuntimeError as error:
-        raise InputError(f"{error}. Check `interface` in the [cluster] table.") from None
+    except (RuntimeError, ValueError):
+        raise InputError(
+            f"The driver cannot listen on {interface or address['host']}. Set `interface` in the "
+            f"[cluster] table to one of {', '.join(name for _, name in socket.if_nameindex())}."
+        ) from None
 
 
 def _exports() -> list[str]:

@@ -32,7 +32,7 @@ class Study:
     def task_bytes(self) -> int:
         """The memory of the largest run."""
         widest = self.spec.grid.width[-1]
-        return max(run_bytes(*data.x.shape, widest) for data in self.datasets)
+        return max(run_bytes(each.samples, each.dim, widest) for each in self.problems.values())
 
     def hopeless(self) -> list[str]:
         """A warning for each dataset whose scale puts every η beyond the stability limit."""

@@ -62,8 +62,6 @@ def _end_with_driver(scratch: str) -> None:
 def _main() -> None:
     logging.disable()  # The driver reports what goes wrong.
     dask.config.set(LEAN)
-    if not sys.stdin.buffer.peek():
-        return
     scheduler, security, scratch = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_driver, args=[scratch], daemon=True).start()
     asyncio.run(_serve(scheduler, security, scratch))

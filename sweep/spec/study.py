@@ -34,6 +34,13 @@ class Grid(Table):
     epsilon: ProbabilityAxis = (0.05,)
     seeds: Seeds
 
+    @field_validator("eta")
+    @classmethod
+    def _within_float64(cls, eta: tuple[float, ...]) -> tuple[float, ...]:
+        if eta[0] < 1e-100 or eta[-1] > 1e100:
+            raise ValueError("must lie between 1e-100 and 1e100.")
+        return eta
+
 
 class Train(Table):
     """The unit of η, and the keys of `Plan`."""

@@ -1,6 +1,7 @@
 """The engine and the store under very many real runs, each as small as a run can be."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,16 @@ except KeyboardInterrupt:
     pass
 usage = resource.getrusage(resource.RUSAGE_SELF)
 print(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), usage.ru_utime + usage.ru_stime)
+"""
+
+#: Workers then descend once for each η and repeat that outcome, which leaves the engine's own cost.
+STAND_IN = """
+from sweep.core import descent
+
+def repeat(problem, start, eta, plan, descend=descent.descend, known={}):
+    return known.get(eta) or known.setdefault(eta, descend(problem, start, eta, plan))
+
+descent.descend = repeat
 """
 
 #: About the mean cost of a run in the headline study.
@@ -77,6 +88,8 @@ def measure(tiny: bool = False) -> list[Row]:
         seconds, memory, driver_seconds = drive(trivial(seeds), store)
         files = sum(path.is_file() for path in store.rglob("*"))
         again, *_ = drive(trivial(seeds), store)
+        with patch.dict(os.environ, DASK_DISTRIBUTED__WORKER__PRELOAD=repr([STAND_IN])):
+            bare, *_ = drive(trivial(seeds), Path(folder, "bare"))
         first, *_ = drive(trivial(10 * seeds), Path(folder, "large"), until="first")
     per_run = driver_seconds / runs
     fed = (1 - per_batch / backlog.SECONDS_PER_THREAD) * TYPICAL_RUN_SECONDS / per_run
@@ -85,6 +98,7 @@ def measure(tiny: bool = False) -> list[Row]:
         Row("  the driver's peak memory", memory / 1e6, "MB", "< 1,000"),
         Row("  files in the store", files, "files", "< 20,000"),
         Row("  the finished study again", again, "s", "< 10"),
+        Row("  with a stand-in for the descent", runs / bare, "runs/s", "≥ 10,000"),
         Row(f"First result of {10 * runs:,} cells, and exit", first, "s", "< 10"),
         Row("Driver's CPU time per batch", per_batch * 1e3, "ms"),
         Row("Driver's CPU time per run", per_run * 1e6, "µs"),

@@ -35,30 +35,35 @@ def spread(cube) -> np.ndarray:
     return (answer.upper / answer.lower).values
 
 
+def fewest_seeds(cube, goal: np.ndarray, adaptive: bool) -> int | None:
+    """The fewest of a grid's seeds, in tens, whose brackets are as narrow as the goal."""
+    cube = cube[["verdict", "rate_low", "rate_high"]].load().assign_coords(adaptive=adaptive)
+    counts = range(10, cube.sizes["seed"] + 1, 10)
+    return next((n for n in counts if (spread(cube.isel(seed=slice(n))) <= goal).all()), None)
+
+
 def measure(tiny: bool = False) -> list[Row]:
     sweep.run(reference(1, tiny), workers=1, progress=False)  # This may have to compile.
     began = cpu_seconds()
     searched = sweep.search(reference(20 if tiny else 20_000, tiny), progress=False, factor=FACTOR)
     search_seconds = cpu_seconds() - began
-    goal = np.fmax(spread(searched), FACTOR) if tiny else spread(searched)
+    goal = spread(searched)
 
-    # The grid grows until it is as narrow. It is then charged only for the fewest seeds that are,
-    # and credited with fixed-n tests, though nobody could have known that number beforehand.
-    seeds, seconds, fewest = 0, 0.0, None
+    # The grid grows until it is as narrow, and is charged only for the fewest seeds that are.
+    seeds, seconds, same_tests = 0, 0.0, None
     with tempfile.TemporaryDirectory() as folder:
-        while fewest is None:
-            tried, seeds = seeds, seeds + (20 if tiny else 500)
+        while same_tests is None:
+            seeds += 20 if tiny else 200
             began = cpu_seconds()
             cube = sweep.run(reference(seeds, tiny), Path(folder, "grid"), progress=False)
             seconds += cpu_seconds() - began
-            cube = cube[["verdict", "rate_low", "rate_high"]].load()
-            counts = range(tried + 10, seeds + 1, 10)
-            fewest = next(
-                (n for n in counts if (spread(cube.isel(seed=slice(n))) <= goal).all()), None
-            )
-    grid_seconds = seconds * fewest / seeds
+            same_tests = fewest_seeds(cube, goal, adaptive=True)
+        # Fixed-n tests are sharper, but only for someone who knew their number of seeds beforehand.
+        fixed_n = fewest_seeds(cube, goal, adaptive=False) or same_tests
+    ratio = search_seconds / (seconds / seeds)
     return [
         Row("Search: runs", int((searched.verdict > 0).sum()), "runs"),
-        Row("Smallest uniform grid as narrow: runs", fewest * cube.sizes["width"], "runs"),
-        Row("Search's CPU time against that grid's", search_seconds / grid_seconds, "×", "≤ 0.25"),
+        Row("Smallest uniform grid as narrow: runs", fixed_n * cube.sizes["width"], "runs"),
+        Row("Search's CPU time against that grid's", ratio / fixed_n, "×", "≤ 0.25"),
+        Row("  against a grid with the search's own tests", ratio / same_tests, "×", "≤ 0.25"),
     ]

@@ -17,13 +17,13 @@ from sweep.engine import jobs
 from sweep.spec.cluster import Cluster
 from tests.engine.studies import ROOT, assert_same_cells, count, faulty, python, study
 
-LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
 
 
 class RealCluster(ExitStack):
     """`dask scheduler` and `dask worker`, under TLS that only Dask's configuration knows of."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
         super().__init__()
         self.file = folder / "scheduler.json"
         keys = Security.temporary()
@@ -36,14 +36,16 @@ class RealCluster(ExitStack):
             dask.config.set({f"distributed.comm.tls.{k}": v for k, v in tls.items()})
         )
         self._env = {"DASK_CONFIG": str(folder / "dask.json"), "TMPDIR": str(folder)}
-        self.scheduler = self._start("scheduler", "--port", "0")
+        self.scheduler = self._start("scheduler", "--port", "0", *options)
         while not (self.file.exists() and self.file.read_text().endswith("}")):
             assert self.scheduler.poll() is None
             time.sleep(0.05)
         self.address = json.loads(self.file.read_text())["address"]
 
     def worker(self, **faults):
-        return self._start("worker", "--no-nanny", "--nthreads", "2", env=faulty(**faults))
+        return self._start(
+            "worker", "--no-nanny", "--no-dashboard", "--nthreads", "2", env=faulty(**faults)
+        )
 
     def _start(self, *command, env=None):
         process = python(
@@ -59,11 +61,12 @@ class RealCluster(ExitStack):
 
 
 @pytest.fixture
-def real(tmp_path):
-    with RealCluster(tmp_path) as cluster:
+def real(tmp_path, request):
+    with RealCluster(tmp_path, *getattr(request, "param", ["--no-dashboard"])) as cluster:
         yield cluster
 
 
+@pytest.mark.parametrize("real", [["--dashboard"]], indirect=True)
 def test_workers_come_and_go_on_a_real_scheduler(real, undisturbed, caplog):
     workers = []
 
@@ -99,6 +102,12 @@ def test_a_lost_scheduler_is_one_line(real):
         pytest.raises(sweep.SweepError, match="scheduler was lost"),
     ):
         sweep.run(study(), scheduler=real.file, progress=lambda event: real.scheduler.kill())
+
+
+def test_no_link_is_shown_where_there_is_no_dashboard(client, caplog):
+    with caplog.at_level(logging.INFO, "sweep"):
+        sweep.run(study(seeds=1), client=client, progress=False)
+    assert "Dashboard" not in caplog.text
 
 
 def test_an_address_where_nothing_listens_is_bad_input():

@@ -131,6 +131,12 @@ def test_a_bad_choice_of_cluster_writes_nothing(options, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("eta", [1e-200, 1e200])
+def test_a_step_size_that_no_run_accepts_is_bad_input(eta):
+    with pytest.raises(sweep.InputError, match=r"grid\.eta"):
+        sweep.run(study(eta=[0.1, eta]))
+
+
 def test_a_script_needs_no_main_guard_and_a_notebook_has_its_own_loop(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
