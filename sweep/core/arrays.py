@@ -6,3 +6,4 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Booleans = NDArray[np.bool_]
+Indices = NDArray[np.uint64]  # unsigned, so that Numba does not test each for a negative value

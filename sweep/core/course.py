@@ -7,12 +7,12 @@ from collections.abc import Callable
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.epoch import Corridor
 from sweep.core.ledger import Ledger
 from sweep.core.network import build_network
 from sweep.core.pacing import OPENING_PACE, advance
 from sweep.core.problem import Problem
 from sweep.core.start import Start
+from sweep.core.walk import Corridor
 from sweep.errors import InputError
 
 #: Losses are handed on in stretches, so memory does not grow with the steps.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Floats, Integers
-from sweep.core.jit import compiled
+from sweep.core.jit import compiled, compiled_sums
 from sweep.core.network import Network, weight_movement
 from sweep.core.problem import Problem
 from sweep.core.start import Start
@@ -83,7 +83,7 @@ def count_flips(before: Floats, after: Floats) -> int:
     return count
 
 
-@compiled
+@compiled_sums
 def largest_movement(moved: Floats, dim: int) -> tuple[float, float]:
     """The largest ‖Wₖ − Wₖ(0)‖ and |Bₖ|, from rows of `dim` weights and perhaps a bias."""
     weights = biases = 0.0

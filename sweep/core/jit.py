@@ -1,4 +1,4 @@
-"""The one way in which the innermost loops are compiled."""
+"""How the innermost loops are compiled, and the few that all the others use."""
 
 import hashlib
 from collections.abc import Callable
@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import numba
+import numpy as np
 
 # Compiled products call SciPy's BLAS. Loading it now lets a thread limit reach it.
 import scipy.linalg.cython_blas  # noqa: F401
+
+from sweep.core.arrays import Floats
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -20,13 +23,44 @@ _EDITION = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile `function` on first use, and keep the machine code on disk."""
+    return _compile(function, liberties=set())
+
+
+def compiled_sums(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Like `compiled`, but sums may be reordered so that they vectorise.
+
+    A loop that stores falls back to a scalar copy when its arrays lie close together, and the
+    copy would round differently. So such a loop may store only in an array from `set_apart`.
+    """
+    return _compile(function, liberties={"reassoc", "contract"})
+
+
+def _compile(function: Callable[..., Any], liberties: set[str]) -> Any:
     # Numba misses edits to a callee in another file, so the cache entry names all of the core.
     function.__qualname__ += f"_{_EDITION}"
-    # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
-    dispatcher: Any = numba.njit(
-        nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
-    )(function)
+    decorate = numba.njit(nogil=True, error_model="numpy", fastmath=liberties | {"nsz"})
+    dispatcher: Any = decorate(function)
     # There is no cache with the JIT off, or where not even the home folder is writable.
     with suppress(AttributeError, RuntimeError):
         dispatcher.enable_caching()
     return dispatcher
+
+
+@compiled
+def set_apart(size: int) -> Floats:
+    """Zeros that lie farther from any other array than the widest unrolled vector loop reaches."""
+    return np.zeros(size + 128)[64:-64]
+
+
+@compiled_sums
+def dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total
+
+
+@compiled
+def accumulate(total: Floats, change: Floats) -> None:
+    for index in range(len(total)):
+        total[index] += change[index]

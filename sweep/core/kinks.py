@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.core.jit import compiled
-from sweep.core.network import Network, accumulate, dot
+from sweep.core.jit import accumulate, compiled, dot
+from sweep.core.network import Network
 
 #: An input this close to a span, relative to its norm, lies in it up to rounding.
 IN_SPAN = 1e-13
@@ -152,7 +152,7 @@ def add_squares(total: Floats, basis: Floats, slopes: Floats, inputs: Floats) ->
         for sample in range(len(inputs)):
             images[row, sample] *= slopes[row, sample]
     np.dot(images.T, images, squares)
-    accumulate(total.reshape(-1), squares.reshape(-1))
+    accumulate(total.ravel(), squares.ravel())
 
 
 def pin(network: Network, marked: Booleans) -> PinnedKernel:

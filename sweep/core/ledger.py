@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.epoch import Corridor
 from sweep.core.jit import compiled
+from sweep.core.walk import Corridor
 
 #: What rounding can do to the logarithm of the loss, for each step and each sample.
 ROUNDING = 4 * float(np.finfo(float).eps)

@@ -5,12 +5,13 @@ and Z advance by increments and are never recomputed from the weights. So roundi
 floor under the loss, which would fake a violation when the envelope came down to it.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.jit import compiled
+from sweep.core.jit import accumulate, compiled, dot
 from sweep.core.problem import Problem
 from sweep.core.start import Start
 
@@ -36,7 +37,7 @@ class Network(NamedTuple):
     pushed: Floats  #: Σu over all steps, (m,); its sum is the output bias
     last_moved: Floats  #: the latest change of `moved`
     last_shift: Floats  #: the latest change of Z
-    last_push: Floats  #: the Σu that caused them
+    last_turn: Floats  #: the direction of u when they ended, less its mean direction, (m,)
 
 
 def build_network(problem: Problem, start: Start, eta: float) -> Network:
@@ -59,7 +60,7 @@ def build_network(problem: Problem, start: Start, eta: float) -> Network:
         pushed=np.zeros(samples),
         last_moved=np.empty_like(moved),
         last_shift=np.empty_like(start.preactivations),
-        last_push=np.zeros(samples),
+        last_turn=np.zeros(samples),
     )
 
 
@@ -74,14 +75,6 @@ def relu_change(value: float, change: float) -> float:
     below = value if value < 0 else 0.0
     above = 0.0 if value < 0 else value
     return change + below if change + below > -above else -above
-
-
-@compiled
-def dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for index in range(len(left)):
-        total += left[index] * right[index]
-    return total
 
 
 @compiled
@@ -106,23 +99,16 @@ def propose(network: Network) -> None:
 
 
 @compiled
-def accumulate(total: Floats, change: Floats) -> None:
-    for index in range(len(total)):
-        total[index] += change[index]
+def accept(network: Network, pushed: Floats) -> None:
+    """Apply the proposed movement to the weights."""
+    accumulate(network.moved.ravel(), network.last_moved.ravel())
+    accumulate(network.pushed, pushed)
 
 
 @compiled
-def accept(network: Network) -> None:
-    """Apply the proposed movement to the weights and to Z."""
-    accumulate(network.preactivations.reshape(-1), network.last_shift.reshape(-1))
-    accumulate(network.moved.reshape(-1), network.last_moved.reshape(-1))
-    accumulate(network.pushed, network.last_push)
-
-
-@compiled
-def dense_step(network: Network) -> None:
-    """One step on every neuron. It leaves `gram` stale: see `refresh_gram`."""
-    residual, push, output = network.residual, network.last_push, network.output
+def dense_step(network: Network) -> float:
+    """One step on every neuron; gives ‖u‖. It leaves `gram` stale: see `refresh_gram`."""
+    residual, push, output = network.residual, network.last_turn, network.output
     preactivations, shift = network.preactivations, network.last_shift
     bias_change = 0.0
     for sample in range(len(push)):
@@ -135,9 +121,14 @@ def dense_step(network: Network) -> None:
     for neuron in range(len(output)):
         weight = output[neuron]
         for sample in range(len(push)):
-            change = relu_change(preactivations[neuron, sample], shift[neuron, sample])
-            residual[sample] += weight * change
-    accept(network)
+            value, move = preactivations[neuron, sample], shift[neuron, sample]
+            residual[sample] += weight * relu_change(value, move)
+            preactivations[neuron, sample] = value + move
+    accept(network, push)
+    before, after = 1 / math.sqrt(dot(push, push)), 1 / math.sqrt(dot(residual, residual))
+    for sample in range(len(push)):
+        push[sample] = -after * residual[sample] - before * push[sample]
+    return 1 / before
 
 
 @compiled

@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.epoch import Corridor, Epoch, close_epoch, open_epoch, propose_path, walk
-from sweep.core.jit import compiled
-from sweep.core.network import Network, dense_step, dot, refresh_gram
+from sweep.core.epoch import Epoch, close_epoch, open_epoch, propose_path
+from sweep.core.jit import compiled, dot
+from sweep.core.network import Network, dense_step, refresh_gram
 from sweep.core.verification import add_missed
-from sweep.core.watching import guess_watched
+from sweep.core.walk import Corridor, walk
+from sweep.core.watching import guess_watched, jumps, note_course
 
-#: An epoch keeps the push of each of its steps: about this many numbers at most.
-HISTORY = 2**16
-#: Its matrix has at most twice as many entries as Z, and this many more.
+#: An epoch's matrix and its history each have at most twice the entries of Z, and this many more.
 SPARE_ENTRIES = 2**19
 
 #: A record that the compiled loops update: what the last steps suggest for the next.
@@ -53,7 +52,7 @@ def estimate_costs(network: Network) -> Costs:
     depth = samples if network.by_sample else 2 * len(network.readout)
     dense = width * (samples * (depth / 6 + 2) + 20) + 1500
     epoch = dense + width * (samples + 40) + 4 * samples**2 + 8000
-    return Costs(dense, epoch, 4.0 * samples + 200, samples / 3 + 8)
+    return Costs(dense, epoch, 4.0 * samples + 200, 0.4 * samples + 10)
 
 
 @compiled
@@ -79,13 +78,12 @@ def advance(network: Network, pace: Pace, corridor: Corridor, losses: Floats) ->
 def take_dense_steps(network: Network, pace: Pace, corridor: Corridor, losses: Floats) -> int:
     steps, ceiling = 0, corridor.ceiling
     while pace.dense_steps and steps < len(losses):
-        dense_step(network)
+        pace.last_arc = dense_step(network)
         losses[steps] = loss = dot(network.residual, network.residual) / len(network.residual)
         steps, ceiling = steps + 1, ceiling * corridor.shrink
         pace.dense_steps -= 1
         if not corridor.floor < loss <= ceiling:
             break
-    pace.last_arc = math.sqrt(dot(network.last_push, network.last_push))
     refresh_gram(network)
     return steps
 
@@ -104,12 +102,17 @@ def take_epoch(
 
     count = guess_watched(network, length * speed, pace.last_arc, pace.caution, watched)
     while count < capacity:
+        # A short epoch is judged by the longer ones that it leads to.
         once = costs.epoch + count * costs.opening_pair
-        step_cost = once / length + (count + samples / 2) * costs.stepping_pair
+        step_cost = once / max(length, 4 * shortest) + (count + samples / 2) * costs.stepping_pair
         if step_cost > costs.dense_step:
             break
+        if step_cost > 1.25 * pace.step_cost and length > shortest:
+            pace.step_cost *= 1.25  # the last length was better, so go back toward it
+            break
         epoch = open_epoch(network, watched[:count])
-        path = walk(network, epoch, (length - 0.5) * speed, corridor, losses[: int(2 * length)])
+        most = int(min(2 * length, capacity * samples / (count + samples)))
+        path = walk(network, epoch, (length - 0.5) * speed, corridor, losses[:most])
         propose_path(network, epoch, path)
         needed = add_missed(network, watched[:count], path, revised)
         if needed == count:
@@ -117,11 +120,10 @@ def take_epoch(
             pace.last_arc, pace.step_cost, pace.patience = path.arc, step_cost, 1
             pace.caution = max(0.97 * pace.caution, 0.4)
             close_epoch(network, epoch, path)
+            note_course(network, epoch, path)
             return len(path.speeds)
         watched, revised, count = revised, watched, needed
         pace.last_arc = path.arc  # the proposal has overwritten the last movement
-        for sample in range(samples):
-            network.last_push[sample] = path.pushed[sample]
         pace.caution = min(1.25 * pace.caution, 4.0)
 
     pace.length = length / 2
@@ -134,13 +136,11 @@ def take_epoch(
 def next_length(network: Network, costs: Costs, epoch: Epoch, length: float) -> float:
     """The length at which stepping the pairs that it adds costs as much as the epoch's passes."""
     pairs, samples = len(epoch.neuron), len(network.residual)
-    # Pairs within a jump or two of zero are watched however short the epoch.
-    avoidable = 1
+    # Pairs within a jump of zero are watched however short the epoch.
+    avoidable, jump = 1, jumps(network)
     for pair in range(pairs):
-        push = network.step_size * network.residual[epoch.sample[pair]]
-        jump = epoch.weight[pair] * epoch.own_product[pair] * push
-        avoidable += abs(epoch.opening[pair]) > 2 * abs(jump)
+        avoidable += abs(epoch.opening[pair]) > abs(epoch.weight[pair]) * jump[epoch.sample[pair]]
     balanced = math.sqrt(costs.epoch * length / (costs.stepping_pair * avoidable))
     # Past this length the passes are negligible, and a miss would only waste more.
     ample = 50 * costs.epoch / (costs.stepping_pair * (pairs + samples))
-    return min(balanced, ample, 2 * length, HISTORY / samples)
+    return min(balanced, ample, 2 * length)

@@ -4,18 +4,16 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
 from sweep.core.arrays import Floats
 from sweep.core.course import UNDERFLOW, Course
 from sweep.core.decision import decide
 from sweep.core.descent import descend
-from sweep.core.epoch import Corridor
 from sweep.core.limits import check_size
 from sweep.core.network import weight_movement
 from sweep.core.outcome import Outcome
@@ -23,13 +21,13 @@ from sweep.core.plan import Plan
 from sweep.core.problem import Problem, make_problem
 from sweep.core.setting import PAPERS_SETTING, Setting
 from sweep.core.start import Start, draw_start
+from sweep.core.threads import one_blas_thread
 from sweep.core.verdict import StopReason, Verdict
+from sweep.core.walk import Corridor
 from sweep.errors import InputError
 
 #: The loss of every step is kept, at 8 bytes each.
 MOST_RECORDED_STEPS = 10**9
-
-_thread_pools = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +57,7 @@ class Run:
     @cached_property
     def outcome(self) -> Outcome:
         """All that a sweep stores of this run. The first use repeats the descent to measure it."""
-        with _thread_pools().limit(limits=1):
+        with one_blas_thread():
             return self._diagnose()
 
 
@@ -91,7 +89,7 @@ def train(
         plan = Plan(tuple(rates), _whole("max_steps", max_steps, 0), stop_early)
     else:
         plan = Plan(tuple(rates), _whole("steps", steps, 0), stop_early=False)
-    with _thread_pools().limit(limits=1):
+    with one_blas_thread():
         problem = make_problem(x, y, setting)
         check_size(problem.samples, problem.dim, width)
         start = draw_start(problem, width, seed)
@@ -111,7 +109,7 @@ def trace(
     ledger = course.ledger
     stretches = [np.array([ledger.initial])]
     course.listeners.append(lambda _, losses: stretches.append(losses.copy()))
-    with _thread_pools().limit(limits=1), np.errstate(all="ignore"):
+    with one_blas_thread(), np.errstate(all="ignore"):
         decision = decide(course, plan)
         first_violation = ledger.first_violation
         if to_the_end:

@@ -1,9 +1,10 @@
 """The proof, after an epoch, that no unwatched pair touched zero at any of its steps.
 
-Let θ be the fraction of the epoch's arc walked. A quantity bends by b if it stays within
-θ(1 − θ)·b of the chord between its two ends. Bends add, and a sum of steps bends by at most
-arc × the range of its speeds. A Z that bends by b keeps its sign if its ends z₀ and z₁ share
-one and √|z₀| + √|z₁| > √b.
+At the fraction θ of the epoch's arc, a pair's Z is within θ(1 − θ)·bend + stray of the chord
+between its ends z₀ and z₁. The bend comes from the turning of the push, and the stray from the
+flips of its neuron's watched pairs. Let both ends clear the stray on one side of zero, by p
+and q ≥ p. Then Z kept its sign if (√p + √q)² > bend, and so if 3p + q > bend. Any other pair is
+retraced step by step.
 """
 
 import math
@@ -12,23 +13,23 @@ import numpy as np
 
 from sweep.core.arrays import Floats, Integers
 from sweep.core.epoch import Path
-from sweep.core.jit import compiled
+from sweep.core.jit import compiled, compiled_sums, set_apart
 from sweep.core.network import Network
 
 
 @compiled
 def add_missed(network: Network, watched: Integers, path: Path, room: Integers) -> int:
-    """Put in `room` the watched pairs and all that may have touched zero unseen; count them.
+    """Put in `room` the watched pairs and all others that touched zero, and count them.
 
     The count is len(room) if they do not fit.
     """
     preactivations, shift, products = network.preactivations, network.last_shift, network.products
     samples = len(products)
-    steady_bend, flipping_bend = bends(path)
-    common, own = np.zeros(samples), np.zeros(samples)
+    pair_strays, push_bends = deviations(path)
+    bend, stray = np.zeros(samples), np.zeros(samples)
     for other in range(samples):
         for sample in range(samples):
-            common[sample] += abs(products[other, sample]) * steady_bend[other]
+            bend[sample] += abs(products[other, sample]) * push_bends[other]
 
     count = last = 0
     for neuron in range(len(preactivations)):
@@ -38,82 +39,91 @@ def add_missed(network: Network, watched: Integers, path: Path, room: Integers) 
         while last < len(watched) and watched[last] < base + samples:
             other = watched[last] - base
             for sample in range(samples):
-                own[sample] += abs(products[other, sample]) * flipping_bend[other]
-            own[other] = math.inf  # marks the pair as watched
+                stray[sample] += abs(products[other, sample]) * pair_strays[last]
+            stray[other] = math.inf  # a watched pair never counts as clear
             last += 1
 
         clear = 0
-        for sample in range(samples):
-            before = preactivations[neuron, sample]
-            after = before + shift[neuron, sample]
-            bend = weight * (common[sample] + own[sample])
-            clear += (before * after > 0) & (abs(before + after) > bend)
+        for i in range(samples):
+            clear += is_clear(
+                preactivations[neuron, i], shift[neuron, i], weight * bend[i], stray[i]
+            )
         if clear == samples:
             continue
-        if clear == samples - (last - first):
-            for index in range(first, last):
-                room[count] = watched[index]
-                count += 1
-        else:
-            for sample in range(samples):
-                room[count] = base + sample
-                before = preactivations[neuron, sample]
-                after = before + shift[neuron, sample]
-                span = abs(before + after) + 2 * math.sqrt(abs(before * after))
-                if own[sample] == math.inf or not before * after > 0:
-                    count += 1
-                elif not span > weight * (common[sample] + own[sample]):
-                    count += not retrace(network, path, neuron, sample, weight * own[sample])
-        for sample in range(samples):
-            own[sample] = 0.0
+        following = first
+        for i in range(samples):
+            if following < last and watched[following] == base + i:
+                following += 1
+            elif (
+                clear == samples - (last - first)
+                or is_clear(preactivations[neuron, i], shift[neuron, i], weight * bend[i], stray[i])
+                or retrace(network, path, base + i, watched, first, last)
+            ):
+                continue
+            room[count] = base + i
+            count += 1
+        for i in range(samples):
+            stray[i] = 0.0
     return count
 
 
 @compiled
-def bends(path: Path) -> tuple[Floats, Floats]:
-    """How much each entry of Σu bends, and how much its sum over any subset of the steps can."""
-    pushes, speeds, arc = path.pushes, path.speeds, path.arc
-    samples = pushes.shape[1]
-    # Rows: the distance from the chord, the bend, and the most speed forward and backward.
-    record = np.zeros((4, samples))
-    walked = 0.0
-    for step in range(len(speeds)):
-        walked += speeds[step]
-        spread = walked / arc * (1 - walked / arc)
-        to_bend = 1 / spread if step < len(speeds) - 1 else 0.0
-        fraction, to_arc = speeds[step] / arc, arc / speeds[step]
-        for i in range(samples):
-            record[0, i] += pushes[step, i] - fraction * path.pushed[i]
-            record[1, i] = np.fmax(record[1, i], abs(record[0, i]) * to_bend)
-        for i in range(samples):
-            record[2, i] = np.fmax(record[2, i], pushes[step, i] * to_arc)
-            record[3, i] = np.fmax(record[3, i], -pushes[step, i] * to_arc)
-    for i in range(samples):
-        record[2, i] += record[3, i]
-    return record[1], record[2]
+def is_clear(before: float, move: float, bend: float, stray: float) -> bool:
+    side = math.copysign(1.0, before)
+    start, end = side * before - stray, side * (before + move) - stray
+    return (start > 0) & (end > 0) & (start + end + 2 * (start if start < end else end) > bend)
 
 
 @compiled
-def retrace(network: Network, path: Path, neuron: int, sample: int, bend: float) -> bool:
-    """Whether a pair kept its sign, following it step by step.
+def deviations(path: Path) -> tuple[Floats, Floats]:
+    """How far each aₖ·Σgₚ strayed from its chord, and how much each entry of Σu bent."""
+    history, speeds, flipped_push, pushed = (
+        path.history,
+        path.speeds,
+        path.flipped_push,
+        path.pushed,
+    )
+    pairs, samples = len(flipped_push), len(pushed)
+    pair_gaps, strays = np.zeros(pairs), np.zeros(pairs)
+    push_gaps, bends = np.zeros(samples), np.zeros(samples)
+    walked = 0.0
+    for step in range(len(speeds) - 1):
+        fraction = speeds[step] / path.arc
+        walked += fraction
+        to_bend = 1 / abs(walked * (1 - walked))
+        for pair in range(pairs):
+            pair_gaps[pair] = gap = (
+                pair_gaps[pair] + history[step, pair] - fraction * flipped_push[pair]
+            )
+            strays[pair] = np.fmax(abs(gap), strays[pair])
+        for i in range(samples):
+            push_gaps[i] += history[step, np.uint64(pairs + i)] - fraction * pushed[i]
+            bends[i] = np.fmax(bends[i], abs(push_gaps[i]) * to_bend)
+    return strays, bends
 
-    Its movement is exact but for the flips of its neuron's watched pairs, which bend by `bend`.
-    """
-    samples = len(path.pushed)
-    response = np.empty(samples)
-    value = network.preactivations[neuron, sample]
-    from_flips = network.last_shift[neuron, sample]
+
+@compiled_sums
+def retrace(
+    network: Network, path: Path, pair: int, watched: Integers, first: int, last: int
+) -> bool:
+    """Whether a pair kept its activation throughout; watched[first:last] are on its neuron."""
+    samples, pairs = len(path.pushed), len(path.flipped_push)
+    neuron, sample = pair // samples, pair % samples
+    response, value = set_apart(samples), network.preactivations[neuron, sample]
+    products, was_active = network.products[sample], value >= 0
     for other in range(samples):
         active = network.preactivations[neuron, other] >= 0
-        response[other] = network.output[neuron] * network.products[sample, other] * active
-        from_flips -= response[other] * path.pushed[other]
-    side, fraction = math.copysign(1.0, value), 0.0
-    for step in range(len(path.speeds)):
+        response[other] = network.output[neuron] * products[other] * active
+    history = path.history
+    for step in range(len(history)):
         move = 0.0
         for other in range(samples):
-            move += response[other] * path.pushes[step, other]
+            move += response[other] * history[step, np.uint64(pairs + other)]
+        for sibling in range(first, last):
+            move += products[watched[sibling] - neuron * samples] * history[step, sibling]
         value += move
-        fraction += path.speeds[step] / path.arc
-        if not side * (value + fraction * from_flips) > fraction * (1 - fraction) * bend:
+        if not (value >= 0 if was_active else value < 0):
             return False
-    return True
+    # The rebuilt Z must agree, as rounding could leave it on the other side.
+    value = network.preactivations[neuron, sample] + network.last_shift[neuron, sample]
+    return (value >= 0) == was_active

@@ -8,9 +8,21 @@ import math
 
 import numpy as np
 
-from sweep.core.arrays import Integers
-from sweep.core.jit import compiled
-from sweep.core.network import Network, dot
+from sweep.core.arrays import Floats, Integers
+from sweep.core.epoch import Epoch, Path
+from sweep.core.jit import compiled, dot
+from sweep.core.network import Network
+
+
+@compiled
+def jumps(network: Network) -> Floats:
+    """For each sample, about how far from zero a sliding pair strays, in units of |aₖ|."""
+    residual = network.residual
+    typical = math.sqrt(dot(residual, residual) / len(residual))
+    sizes = np.empty(len(residual))
+    for i in range(len(residual)):
+        sizes[i] = network.step_size * network.products[i, i] * (abs(residual[i]) + typical)
+    return sizes
 
 
 @compiled
@@ -26,14 +38,14 @@ def guess_watched(
     residual, output = network.residual, network.output
     samples = len(residual)
     stretch = arc / last_arc
-    scale = -arc / math.sqrt(dot(residual, residual))
-    margin, slack = np.zeros(samples), np.empty(samples)
+    scale = arc / math.sqrt(dot(residual, residual))
+    margin, slack, jump = np.zeros(samples), np.empty(samples), jumps(network)
     for other in range(samples):
-        turn = (scale * residual[other] - stretch * network.last_push[other]) * (1 + stretch)
+        turn = 1.3 * arc * network.last_turn[other] * (1 + stretch)
         for sample in range(samples):
             margin[sample] += (products[other, sample] * turn) ** 2
     for sample in range(samples):
-        margin[sample] = caution * math.sqrt(margin[sample])
+        margin[sample] = caution * math.sqrt(margin[sample]) + jump[sample] / 2
 
     count = 0
     for neuron in range(len(output)):
@@ -49,23 +61,55 @@ def guess_watched(
         if count + samples >= len(room):
             return len(room)
         # A flip changes the course of the neuron's other pairs, which may then flip in turn.
-        first = done = count
-        while count - first < close:
+        first = count
+        for sample in range(samples):
+            room[count] = sample
+            count += slack[sample] <= 0
+        for index in range(first, count):
+            flipping = room[index]
+            sliding = math.isinf(shift[neuron, flipping])  # and so strays by a step or two
+            swing = weight * abs(residual[flipping]) * (2 * network.step_size if sliding else scale)
             for sample in range(samples):
-                room[count] = sample
-                count += (slack[sample] <= 0) & (slack[sample] > -math.inf)
-            if count == done:
-                break
-            for flipping in room[done:count]:
-                swing = weight * abs(scale * residual[flipping])
-                slack[flipping] = -math.inf
-                close = 0
-                for sample in range(samples):
-                    slack[sample] -= swing * abs(products[flipping, sample])
-                    close += slack[sample] <= 0
-            done = count
+                slack[sample] -= swing * abs(products[flipping, sample])
         count = first
         for sample in range(samples):
             room[count] = neuron * samples + sample
             count += slack[sample] <= 0
     return count
+
+
+@compiled
+def note_course(network: Network, epoch: Epoch, path: Path) -> None:
+    """Turn a proposed path's movement into the course that the next guess extrapolates."""
+    history, shift, products = path.history, network.last_shift, network.products
+    steps, pairs, samples = len(history), len(path.flipped_push), len(products)
+    # The last quarter stands for the end, as single steps are noisy with chatter.
+    arc = path.speeds[3 * steps // 4 :].sum()
+    for i in range(samples):
+        network.last_turn[i] = -path.pushed[i] / path.arc
+    for step in range(3 * steps // 4, steps):
+        for i in range(samples):
+            network.last_turn[i] += history[step, np.uint64(pairs + i)] * (1 / arc)
+
+    for pair in range(len(epoch.neuron)):
+        k, i = epoch.neuron[pair], epoch.sample[pair]
+        flipped = int(path.closing[pair] >= 0) - int(epoch.opening[pair] >= 0)
+        if not flipped and not path.flipped_push[pair]:
+            continue
+        early, late = steps // 3 + 1, steps - steps // 3 - 1
+        if flips_between(history, pair, 0, early) and flips_between(history, pair, late, steps):
+            # It slid all along. An infinite speed toward zero keeps it watched.
+            shift[k, i] = -math.inf if path.closing[pair] >= 0 else math.inf
+        else:
+            # The neuron will move as if the pair had had its new activation from the opening.
+            missing = flipped * epoch.weight[pair] * path.pushed[i] - path.flipped_push[pair]
+            for other in range(samples):
+                shift[k, other] += missing * products[i, other]
+
+
+@compiled
+def flips_between(history: Floats, pair: int, first: int, last: int) -> bool:
+    for step in range(first + 1, last):
+        if (history[step, pair] == 0) != (history[first, pair] == 0):
+            return True
+    return False

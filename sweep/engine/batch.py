@@ -19,7 +19,7 @@ from sweep.core.plan import Plan
 from sweep.core.problem import Problem, make_problem
 from sweep.core.setting import Setting
 from sweep.core.start import draw_start
-from sweep.engine.threads import one_blas_thread
+from sweep.core.threads import one_blas_thread
 from sweep.errors import SweepError
 from sweep.theory.events import start_events
 

@@ -11,19 +11,21 @@ from sweep.analysis import seeds_to_certify
 from sweep.core.arrays import Booleans
 from sweep.core.descent import descend
 from sweep.core.plan import Plan
-from sweep.core.problem import Problem
+from sweep.core.problem import Problem, make_problem
 from sweep.core.start import draw_start
+from sweep.core.threads import one_blas_thread
 from sweep.core.verdict import StopReason
 from sweep.cube import store_bytes, survey
 from sweep.engine.study import SpecLike, Study, load_study
-from sweep.engine.threads import one_blas_thread
 
 #: The calibration times a sample of the missing runs, and gives up on each after a moment.
 SAMPLED_RUNS = 64
-CALIBRATION_SECONDS = 5.0
-RUN_SECONDS = 0.1
+CALIBRATION_SECONDS = 10.0
+RUN_SECONDS = 0.7
+#: A cell whose run takes longer than this is timed only once.
+DEAR_SECONDS = 0.1
 #: A larger network is timed at this many (neuron, sample) pairs, and scaled.
-MOST_PAIRS = 2**20
+MOST_PAIRS = 2**22
 #: A holding run goes on until its loss has shrunk by about this factor.
 LOG_SHRINKAGE = math.log(1e20)
 
@@ -81,15 +83,16 @@ def _mean_seconds(study: Study, missing: Booleans, plan: Plan) -> float:
     golden = (0.5 + np.arange(SAMPLED_RUNS) * (math.sqrt(5) - 1) / 2) % 1
     sample = np.unravel_index(runs[(golden * len(runs)).astype(int)], missing.shape)
     seconds: list[float] = []
+    dear: dict[tuple[Problem, int, float], float] = {}
     with one_blas_thread():
-        deadline = math.inf
+        _run_seconds(make_problem([[1, 0], [1, 1]], [1, -1]), 64, 0.1, 0, Plan())  # Compiles.
+        deadline = time.process_time() + CALIBRATION_SECONDS
         for dataset, width, eta, seed in zip(*sample, strict=True):
             name = names[dataset]
-            cell = study.problems[name], grid.width[width], study.etas(name)[eta], grid.seeds[seed]
-            if not seconds:
-                _run_seconds(*cell, plan)  # This one may have to compile.
-                deadline = time.process_time() + CALIBRATION_SECONDS
-            seconds.append(_run_seconds(*cell, plan))
+            cell = study.problems[name], grid.width[width], study.etas(name)[eta]
+            seconds.append(dear.get(cell) or _run_seconds(*cell, grid.seeds[seed], plan))
+            if seconds[-1] > DEAR_SECONDS:
+                dear[cell] = seconds[-1]
             if time.process_time() > deadline:
                 break
     return float(np.mean(seconds))

@@ -8,10 +8,10 @@ import numpy as np
 import xarray as xr
 
 from sweep.core.start import draw_start
+from sweep.core.threads import one_blas_thread
 from sweep.core.train import Run, trace
 from sweep.core.verdict import Verdict
 from sweep.cube import open_cube, read_plan, read_problem
-from sweep.engine.threads import one_blas_thread
 from sweep.errors import InputError
 from sweep.spec import canonical
 

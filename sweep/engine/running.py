@@ -10,6 +10,7 @@ import xarray as xr
 from distributed import Client
 
 from sweep.core.arrays import Integers
+from sweep.core.threads import one_blas_thread
 from sweep.cube import Writer, open_writer
 from sweep.engine.clusters import Site
 from sweep.engine.dispatch import Dispatcher
@@ -18,7 +19,6 @@ from sweep.engine.events import Listener, Progress
 from sweep.engine.ledger import Ledger
 from sweep.engine.signals import Interrupted, held_signals
 from sweep.engine.study import SpecLike, Study, load_study
-from sweep.engine.threads import one_blas_thread
 
 logger = logging.getLogger("sweep")
 

@@ -10,8 +10,8 @@ import numpy as np
 from sweep.core.arrays import Floats
 from sweep.core.limits import run_bytes
 from sweep.core.problem import Problem
+from sweep.core.threads import one_blas_thread
 from sweep.datasets import Dataset
-from sweep.engine.threads import one_blas_thread
 from sweep.spec import Spec, load_spec
 
 SpecLike = Spec | Mapping[str, Any] | str | PathLike[str]

@@ -1,5 +1,7 @@
 """A run's diagnostics against their definitions, computed from the literal descent."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -74,3 +76,18 @@ def test_sliding_pairs_are_those_that_go_on_flipping():
         flips += active != (network.preactivations >= 0)
     assert sliding.sum() > 20
     assert np.sum(sliding != (flips > 2)) <= 1
+
+
+@pytest.mark.parametrize(("samples", "dim"), [(2, 2), (4, 3), (5, 9), (8, 3), (12, 4), (16, 8)])
+def test_no_bit_depends_on_where_the_arrays_lie_in_memory(samples, dim):
+    problem, plan = make_problem(*sphere(samples, dim)), Plan(max_steps=1000)
+    rng, clutter = np.random.default_rng(0), []
+    for width in (2, 4, 16, 32, 200):
+        outcomes = set()
+        for _ in range(12):
+            clutter += [np.empty(size) for size in rng.integers(1, 30, 30)]
+            rng.shuffle(clutter)
+            del clutter[:25]
+            outcome = descend(problem, draw_start(problem, width, 0), 0.5, plan)
+            outcomes.add(np.hstack(dataclasses.astuple(outcome)).tobytes())
+        assert len(outcomes) == 1

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import sweep
 from sweep.core.course import Course
-from sweep.core.epoch import Corridor, close_epoch, open_epoch, propose_path, walk
+from sweep.core.epoch import close_epoch, open_epoch, propose_path
 from sweep.core.gram import network_gram
 from sweep.core.network import build_network, dense_step
 from sweep.core.pacing import estimate_costs
@@ -21,6 +21,7 @@ from sweep.core.setting import Setting
 from sweep.core.start import draw_start, start_from
 from sweep.core.train import trace
 from sweep.core.verification import add_missed
+from sweep.core.walk import Corridor, walk
 from tests.core.paper import descend_literally, sphere
 
 ANYWHERE = Corridor(1e-290, np.inf, 1.0)

@@ -7,10 +7,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import sweep
 from sweep.core.start import draw_start
+from sweep.core.threads import one_blas_thread
 from sweep.core.verdict import Verdict
 from sweep.engine.batch import prepare
 from sweep.engine.clusters import Site
-from sweep.engine.threads import one_blas_thread
 from sweep.theory.events import start_events
 from tests.engine.studies import assert_same_cells, count, python, study
 

@@ -1,10 +1,12 @@
 """One BLAS thread wherever results are computed: their number changes how sums are rounded."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 
-from threadpoolctl import OpenBLASController, threadpool_limits
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 # The limit belongs to the process, and a worker may run several batches at once.
 # So it is lifted only when the last of them ends.
@@ -19,7 +21,7 @@ def one_blas_thread() -> Iterator[None]:
     global _holders
     with _lock:
         _take_control()
-        limit = threadpool_limits(1)
+        limit = _libraries(len(sys.modules)).limit(limits=1)
         if not _holders:
             _limits.enter_context(limit)
         _holders += 1
@@ -31,6 +33,12 @@ def one_blas_thread() -> Iterator[None]:
             if not _holders:
                 _take_control()
                 _limits.close()
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes a millisecond, and only an import can have loaded another."""
+    return ThreadpoolController()
 
 
 def _take_control() -> None:
