@@ -41,7 +41,7 @@ class Course:
     @property
     def step_cost(self) -> float:
         """What a step takes at present, in processor cycles by the cost model."""
-        return self._pace.step_cost
+        return self._pace["step_cost"]
 
     def go(self, until: int, corridor: Corridor) -> None:
         """Take one stretch of steps toward step `until`, within the corridor."""

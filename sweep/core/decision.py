@@ -36,7 +36,9 @@ class Decision:
 def decide(course: Course, plan: Plan, probe: Callable[[], object] = lambda: None) -> Decision:
     """Run the course as far as the plan asks, calling `probe` at each of its probe steps."""
     ledger = course.ledger
-    levels = [level * ledger.initial for level in MILESTONES]
+    # A run that is not to stop early needs only those between which its tail is measured.
+    levels = list(MILESTONES if plan.stop_early else MILESTONES[:1] + MILESTONES[-3:])
+    levels = [level * ledger.initial for level in levels]
     pauses = plan.probe_steps.tolist()
     slowest = min(plan.rates)
     proved = -math.inf

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Floats, Integers
+from sweep.core.gram import spectra
 from sweep.core.jit import compiled, compiled_sums
 from sweep.core.network import Network, weight_movement
-from sweep.core.problem import Problem
 from sweep.core.start import Start
 
 
@@ -24,50 +24,36 @@ class Probe(NamedTuple):
     bias_movement: float
 
 
-def take_probe(problem: Problem, start: Start, network: Network) -> Probe:
-    gram = network.gram
-    spectra = _spectra(problem, gram, gram - start.gram_g)
+def opening_probe(start: Start) -> Probe:
+    of_g, of_h, _, _ = start.gram_spectra
+    return Probe(of_g[0], of_h[0], 0.0, 0.0, 0.0, 0.0, 0.0)
+
+
+def take_probe(start: Start, network: Network) -> Probe:
+    problem, gram = start.problem, network.gram
+    of_g, of_h, drift_g, drift_h = spectra(problem.inner_products, gram, gram - start.gram_g)
     flipped = count_flips(start.preactivations.ravel(), network.preactivations.ravel())
     return Probe(
-        spectra[0][0],
-        spectra[1][0],
-        _norm(spectra[2]),
-        _norm(spectra[3]),
+        of_g[0],
+        of_h[0],
+        spectral_norm(drift_g),
+        spectral_norm(drift_h),
         flipped / start.preactivations.size,
         *largest_movement(weight_movement(network), problem.dim),
     )
 
 
-def distances(problem: Problem, gram_g: Floats) -> tuple[float, float]:
-    """‖𝒢 − G‖ and ‖ℋ − H‖."""
-    of_g, of_h = _spectra(problem, gram_g - problem.limit_g)
-    return _norm(of_g), _norm(of_h)
-
-
-def kernel_losses(problem: Problem, start: Start, eta: float, steps: Integers) -> Floats:
-    """The loss at `steps` if the kernel stayed as it is at the start."""
-    eigenvalues, modes = np.linalg.eigh(problem.kernel(start.gram_g))
-    factors = 1 - 2 * eta / problem.samples * eigenvalues
-    return decayed(factors**2, (start.residual @ modes) ** 2 / problem.samples, steps)
-
-
-def _spectra(problem: Problem, *grams: Floats) -> list[list[float]]:
-    """The eigenvalues of each matrix M, and then of XXᵀ ∘ M, as ℋ is XXᵀ ∘ 𝒢."""
-    both = [matrix for gram in grams for matrix in (gram, problem.inner_products * gram)]
-    return np.linalg.eigvalsh(np.array(both)).tolist()
-
-
-def _norm(eigenvalues: list[float]) -> float:
+def spectral_norm(eigenvalues: list[float]) -> float:
     return max(abs(eigenvalues[0]), abs(eigenvalues[-1]))
 
 
 @compiled
-def decayed(factors: Floats, sizes: Floats, steps: Integers) -> Floats:
-    """Σ size·factorⁿ at each n of `steps`."""
+def kernel_losses(eigenvalues: Floats, sizes: Floats, step_size: float, steps: Integers) -> Floats:
+    """The loss at `steps` under a fixed kernel, whose modes start with losses of `sizes`."""
     totals = np.zeros(len(steps))
-    for mode in range(len(factors)):
+    for mode in range(len(sizes)):
         if sizes[mode] > 0:
-            slope = math.log(max(factors[mode], 1e-300))
+            slope = 2 * math.log(max(abs(1 - step_size * eigenvalues[mode]), 1e-300))
             for index in range(len(steps)):
                 exponent = slope * steps[index]
                 if exponent > -740:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sweep.core.arrays import Booleans, Floats
+from sweep.core.arrays import Booleans, Floats, Integers
 
 Pairs = list[tuple[int, int]]
 
@@ -17,7 +17,7 @@ def angles(x: Floats) -> Floats:
     between = np.arccos(cosines)
     np.fill_diagonal(between, 0)
     # arccos loses half its digits near 0 and π, and the half-angle form loses none.
-    near = np.argwhere(np.triu(np.abs(cosines) > 0.99, 1))
+    near = _upper(np.abs(cosines) > 0.99)
     for first in range(0, len(near), len(x)):
         i, j = near[first : first + len(x)].T
         apart = np.linalg.norm(units[i] - units[j], axis=1)
@@ -32,14 +32,23 @@ def limiting_grams(x: Floats) -> tuple[Floats, Floats]:
     return both_active, (x @ x.T) * both_active
 
 
-def parallel_rows(x: Floats) -> tuple[Pairs, Pairs]:
-    """The index pairs i < j of rows with the same direction, and of rows with opposite ones."""
-    between = angles(x)
+def parallel_rows(limit_g: Floats) -> tuple[Pairs, Pairs]:
+    """From G, the index pairs i < j of rows with the same direction, and with opposite ones."""
+    tolerance = PARALLEL / (2 * np.pi)
+    same, opposite = _upper(limit_g > 0.5 - tolerance), _upper(limit_g < tolerance)
+    return [(i, j) for i, j in same.tolist()], [(i, j) for i, j in opposite.tolist()]
 
-    def pairs(found: Booleans) -> Pairs:
-        return [(i, j) for i, j in np.argwhere(np.triu(found, 1)).tolist()]
 
-    return pairs(between < PARALLEL), pairs(between > np.pi - PARALLEL)
+def _upper(found: Booleans) -> Integers:
+    """The (n, 2) indices i < j of the true entries."""
+    indices = np.transpose(np.nonzero(found))
+    return indices[indices[:, 0] < indices[:, 1]]
+
+
+def spectra(inner_products: Floats, *grams: Floats) -> list[list[float]]:
+    """The eigenvalues of each matrix M and then of XXᵀ ∘ M, as ℋ is XXᵀ ∘ 𝒢."""
+    both = [matrix for gram in grams for matrix in (gram, inner_products * gram)]
+    return np.linalg.eigvalsh(np.array(both)).tolist()
 
 
 def least_eigenvalue(gram: Floats) -> float:

@@ -1,7 +1,6 @@
 """The losses seen so far, held against the envelope (1 − c·ρ)ⁿ·E(0) of every rate c."""
 
 import math
-from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,16 +18,22 @@ BLOW_UP = 1e12
 
 @compiled
 def slowest_decay(
-    losses: Floats, steps_before: int, initial: float, samples: int
-) -> tuple[float, float]:
-    """Bounds on the least of −log(E(n)/E(0))/n over `losses`, which follow `steps_before`."""
+    losses: Floats, steps_before: int, initial: float, samples: int, demanded: float
+) -> tuple[float, float, float]:
+    """Bounds on the least of −log(E(n)/E(0))/n over `losses`, which follow `steps_before`.
+
+    Then the first n at which it is surely below `demanded`, or NaN.
+    """
     low = high = math.inf
-    for index in range(len(losses)):
-        loss, step = losses[index], steps_before + index + 1
-        fallen = -np.log(loss / initial)
-        doubt = ROUNDING * (step + samples)
-        low, high = min(low, (fallen - doubt) / step), min(high, (fallen + doubt) / step)
-    return low, high
+    first = math.nan
+    for index in range(len(losses) - 1, -1, -1):
+        step = steps_before + index + 1
+        decay = -np.log(losses[index] / initial) / step
+        doubt = ROUNDING * (1 + samples / step)
+        low, high = min(low, decay - doubt), min(high, decay + doubt)
+        if decay + doubt < demanded:
+            first = step
+    return low, high, first
 
 
 @dataclass
@@ -54,10 +59,12 @@ class Ledger:
 
     def enter(self, losses: Floats) -> None:
         """Take note of the losses of the next steps."""
-        kept, high = self._rates(losses)
-        if high < 1 and math.isnan(self.first_violation):
-            self.first_violation = self.steps + self._first_violation(losses)
-        self.rate_kept, self.rate_high = min(self.rate_kept, kept), min(self.rate_high, high)
+        demanded = -math.log1p(-self.rho) if self.rho < 1 else math.inf
+        low, high, first = slowest_decay(losses, self.steps, self.initial, self.samples, demanded)
+        if math.isnan(self.first_violation):
+            self.first_violation = first
+        self.rate_kept = min(self.rate_kept, self.rate_of(low))
+        self.rate_high = min(self.rate_high, self.rate_of(high))
         self.steps += len(losses)
         self.loss = float(losses[-1])
 
@@ -82,7 +89,7 @@ class Ledger:
         if overshoot == 1:
             return self.rate_kept
         raised = np.array([overshoot * self.loss])
-        low, _ = slowest_decay(raised, self.steps - 1, self.initial, self.samples)
+        low, _, _ = slowest_decay(raised, self.steps - 1, self.initial, self.samples, 0.0)
         return min(self.rate_kept, self.rate_of(low))
 
     def corridor(self, floor: float, rate: float | None) -> Corridor:
@@ -94,14 +101,3 @@ class Ledger:
         slope = math.log1p(-rate * self.rho) + ROUNDING
         ceiling = self.initial * math.exp(slope * self.steps + ROUNDING * self.samples)
         return Corridor(floor, ceiling, math.exp(slope))
-
-    def _rates(self, losses: Floats) -> tuple[float, float]:
-        low, high = slowest_decay(losses, self.steps, self.initial, self.samples)
-        return self.rate_of(low), self.rate_of(high)
-
-    def _first_violation(self, losses: Floats) -> int:
-        """How many of `losses` it takes to rule out rate 1; most often all of them."""
-        if self._rates(losses[:-1])[1] >= 1:
-            return len(losses)
-        counts = range(len(losses))
-        return bisect_left(counts, True, lo=1, key=lambda n: self._rates(losses[:n])[1] < 1)

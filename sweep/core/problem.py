@@ -69,7 +69,8 @@ def make_problem(
     numbers = np.arange(1, len(x) + 1) if rows is None else np.asarray(rows)
     _check_values(x, y, numbers)
 
-    same, antipodal = parallel_rows(x)
+    limits = limiting_grams(x)
+    same, antipodal = parallel_rows(limits[0])
     if same:
         pairs = listed(f"{numbers[i]} and {numbers[j]}" for i, j in same)
         raise InputError(
@@ -77,7 +78,7 @@ def make_problem(
             "Keep one row of each pair."
         )
 
-    limit_g, limit_h = (setting.output_scale**2 * gram for gram in limiting_grams(x))
+    limit_g, limit_h = (setting.output_scale**2 * gram for gram in limits)
     lambda_min_g, lambda_min_h = least_eigenvalue(limit_g), least_eigenvalue(limit_h)
     decay = (setting.biases * lambda_min_g + lambda_min_h) / len(x)
     if decay == 0:

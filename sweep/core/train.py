@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,7 +46,7 @@ class Run:
     verdict: Verdict
     stop_reason: StopReason
     steps: int
-    first_violation: float
+    first_violation: float  #: the first step above the envelope of rate 1, or NaN
     rate_low: float
     rate_high: float
     loss: Floats = field(repr=False)  #: at steps 0, 1, …, `steps`
@@ -83,7 +82,7 @@ def train(
     (6,)
     """
     width, seed = _whole("width", width, 1), _whole("seed", seed, 0)
-    if not isinstance(eta, SupportsFloat):
+    if not _is_number(eta):
         raise InputError(f"eta must be a number, not {eta!r}.")
     if steps is None:
         plan = Plan(tuple(rates), _whole("max_steps", max_steps, 0), stop_early)
@@ -123,7 +122,7 @@ def trace(
         verdict=decision.verdict,
         stop_reason=decision.stop_reason,
         steps=len(loss) - 1,
-        first_violation=first_violation,
+        first_violation=first_violation if math.isnan(first_violation) else int(first_violation),
         rate_low=decision.rate_low,
         rate_high=decision.rate_high,
         loss=loss,
@@ -143,6 +142,12 @@ def _weights(problem: Problem, start: Start, course: Course) -> Weights:
 
 
 def _whole(name: str, value: float, least: int) -> int:
-    if not (isinstance(value, SupportsFloat) and value >= least and value % 1 == 0):
+    if not (_is_number(value) and value >= least and value % 1 == 0):
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def _is_number(value: object) -> bool:
+    """Whether it is one real number: Python's, NumPy's or a cube's label."""
+    array = np.asarray(value)
+    return array.ndim == 0 and array.dtype.kind in "iuf"

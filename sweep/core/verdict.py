@@ -28,6 +28,9 @@ class StopReason(IntEnum):
     ERROR = 6
 
 
+_VERDICTS = np.array([Verdict.UNDECIDED, Verdict.HOLDS, Verdict.FAILS, Verdict.FAILS], np.int8)
+
+
 def classify(rate_low: ArrayLike, rate_high: ArrayLike, rate: ArrayLike) -> NDArray[np.int8]:
     """The verdict at `rate` of runs whose largest holding rate lies in [rate_low, rate_high].
 
@@ -35,5 +38,4 @@ def classify(rate_low: ArrayLike, rate_high: ArrayLike, rate: ArrayLike) -> NDAr
     ['HOLDS', 'UNDECIDED', 'FAILS']
     """
     holds, fails = np.less_equal(rate, rate_low), np.greater(rate, rate_high)
-    open_verdict = np.where(holds, Verdict.HOLDS.value, Verdict.UNDECIDED.value)
-    return np.where(fails, Verdict.FAILS.value, open_verdict).astype(np.int8)
+    return np.asarray(_VERDICTS[np.asarray(holds + 2 * fails)])

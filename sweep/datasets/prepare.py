@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.gram import Pairs, parallel_rows
+from sweep.core.gram import Pairs, limiting_grams, parallel_rows
 from sweep.core.problem import listed
 from sweep.datasets.dataset import Dataset
 from sweep.datasets.streams import Stream
@@ -85,7 +85,8 @@ def _parallel_pairs(x: Floats) -> tuple[Pairs, Pairs]:
     copies = [(i, j) for j, i in enumerate(first[group.ravel()].tolist()) if i != j]
     distinct = np.sort(first).tolist()
     same, antipodal = (
-        [(distinct[i], distinct[j]) for i, j in pairs] for pairs in parallel_rows(x[distinct])
+        [(distinct[i], distinct[j]) for i, j in pairs]
+        for pairs in parallel_rows(limiting_grams(x[distinct])[0])
     )
     return sorted(copies + same), antipodal
 
