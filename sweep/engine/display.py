@@ -54,6 +54,8 @@ class Display:
 
     def close(self) -> None:
         self._live.stop()
+        if self._output:
+            self._output.update({"text/plain": ""}, raw=True)
 
     def _draw(self, progress: Progress, elapsed: float) -> float:
         """Show the state, and return the seconds until it is worth showing again."""
