@@ -50,7 +50,7 @@ def certify(
     spectrum = np.linalg.eigvalsh(network.products * network.gram + network.bias)
     supposed = 0.6 * min(gain * (2 - gain) for gain in network.step_size * spectrum[[0, -1]])
     found, known = None, -1
-    for _ in range(3):
+    for _ in range(2):
         if not supposed > 0.6 * least_shrink:
             return None
         uncertain = within_reach(network, reach(network, supposed))
@@ -58,12 +58,12 @@ def certify(
         if pairs == known:  # the weaker supposition made no more pairs uncertain
             return found
         cost = pairs * (samples * (samples + columns) / 4 + 300)
-        if pairs > MOST_UNCERTAIN * uncertain.size or cost > 1.5 * step_cost / supposed:
+        if pairs > MOST_UNCERTAIN * uncertain.size or cost > 0.6 * step_cost / supposed:
             return None
         found = contraction(network, pin(network, uncertain), cap, least_shrink)
         if found is None or found.shrink >= supposed:
             return found
-        supposed, known = 0.9 * found.shrink, pairs
+        supposed, known = 0.75 * found.shrink, pairs
     return None
 
 
