@@ -73,7 +73,7 @@ def test_workers_come_and_go_on_a_real_scheduler(real, undisturbed, caplog):
     def churn(progress):
         if not workers:
             workers.append(real.worker(hangs=(32, 11)))
-        elif len(workers) == 1 and progress.done >= 4:
+        elif len(workers) == 1 and progress.done:
             workers[0].kill()
             workers.append(real.worker())
 

@@ -17,7 +17,7 @@ from sweep.engine.signals import Interrupted
 def report(progress):
     if "full" in sys.argv and progress.workers:
         resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
-    if progress.done >= 8:
+    if progress.done >= 2:
         print(progress.done, flush=True)
 
 try:

@@ -5,6 +5,7 @@ import sweep
 from sweep.engine import searching
 from sweep.engine.clusters import Site
 from sweep.engine.events import Brackets, Progress
+from sweep.engine.ledger import Ledger
 from tests.engine.studies import assert_same_cells, count, study
 
 SPEC = study(width={"start": 2, "stop": 256, "count": 10}, eta=[0.5], epsilon=[0.3], seeds=300)
@@ -42,13 +43,18 @@ def test_a_search_resumes_as_if_it_had_not_stopped(searched, client, tmp_path, m
 
 
 def test_a_large_cluster_runs_ahead_and_stores_the_same_cells(searched, client, monkeypatch):
-    monkeypatch.setattr(client, "nthreads", lambda: {"many": 200})
-    events = []
-    cube = sweep.search(SPEC, client=client, progress=events.append, factor=2)
+    monkeypatch.setattr(client, "nthreads", lambda: {"many": 60})
+    record, trained = Ledger.record, []
+
+    def counting(ledger, runs, results):
+        trained.extend(results.outcomes.get("steps", []))
+        record(ledger, runs, results)
+
+    monkeypatch.setattr(Ledger, "record", counting)
+    cube = sweep.search(SPEC, client=client, progress=False, factor=2)
     assert_same_cells(cube, searched[0])
-    done = max(event.done for event in events if isinstance(event, Progress))
     stored = cube.verdict.size - count(cube)
-    assert stored < done <= 2 * searching.MOST_AHEAD * stored
+    assert stored < len(trained) <= searching.MOST_AHEAD * stored
 
 
 def test_a_budget_is_kept(client):
