@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from sweep.analysis.inference import Inference
 from sweep.core.arrays import Booleans, Floats
+from sweep.cube.variables import VERDICT
 from sweep.errors import InputError
 
 BLOCK_BYTES = 32 * 2**20
@@ -67,10 +68,14 @@ def streamed(analysis: Callable[[xr.Dataset], xr.Dataset], cube: xr.Dataset) -> 
 
 
 def inference_for(cube: xr.Dataset, confidence: float) -> Inference:
-    """Fixed-n tests only for a cube which says that no search chose its numbers of seeds."""
+    """Fixed-n tests only for a cube in which both marks say that no search chose the seeds."""
     _check_type(cube)
-    searched = "adaptive" not in cube.variables or bool(loaded(cube[["adaptive"]]).adaptive.any())
-    return Inference.at(confidence, sequential=searched)
+    fixed = (
+        {"verdict", "adaptive"} <= cube.variables.keys()
+        and cube.verdict.dtype == VERDICT.dtype
+        and not loaded(cube[["adaptive"]]).adaptive.any()
+    )
+    return Inference.at(confidence, sequential=not fixed)
 
 
 def described(result: xr.Dataset, meanings: dict[str, str], **attrs: object) -> xr.Dataset:

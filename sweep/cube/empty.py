@@ -9,7 +9,7 @@ from sweep.core.plan import Plan
 from sweep.core.setting import PAPERS_SETTING
 from sweep.cube.layout import Layout
 from sweep.cube.study import Content, Study
-from sweep.cube.variables import ADAPTIVE, COORDINATES, VARIABLES
+from sweep.cube.variables import ADAPTIVE, COORDINATES, SEARCHED_DTYPE, VARIABLES
 
 
 def empty_cube(
@@ -43,4 +43,5 @@ def empty_cube(
         each.name: (each.dims, study.axes[each.name], each.attrs) for each in COORDINATES
     }
     coordinates[ADAPTIVE.name] = ((), np.array(adaptive), ADAPTIVE.attrs)
-    return xr.Dataset(variables, coordinates, Layout(study, {}, "{}", {}).attributes)
+    cube = xr.Dataset(variables, coordinates, Layout(study, {}, "{}", {}).attributes)
+    return cube.assign(verdict=cube.verdict.astype(SEARCHED_DTYPE)) if adaptive else cube

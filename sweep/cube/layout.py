@@ -10,7 +10,7 @@ import numpy as np
 from sweep.cube.arrays import Array
 from sweep.cube.folders import LOCK, PARTIAL, ROOT, Folder
 from sweep.cube.study import Study
-from sweep.cube.variables import ADAPTIVE, GROUPS, RUNS, VARIABLES, Variable
+from sweep.cube.variables import ADAPTIVE, GROUPS, RUNS, SEARCHED_DTYPE, VARIABLES, Variable
 from sweep.errors import InputError
 
 FORMAT_VERSION = 1
@@ -42,6 +42,8 @@ class Layout:
         # `adaptive` is its own fill value. So it has no chunk to lose, and commits with the root.
         adaptive = Array(ADAPTIVE, (), ()).metadata | {"fill_value": self.study.adaptive}
         arrays = {name: array.metadata for name, array in self.arrays.items()}
+        if self.study.adaptive:
+            arrays["verdict"]["data_type"] = SEARCHED_DTYPE
         return arrays | {ADAPTIVE.name: adaptive}
 
     @property

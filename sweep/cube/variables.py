@@ -58,6 +58,9 @@ COORDINATES = (
 ADAPTIVE = Variable("adaptive", (), "whether seeds were added in reaction to results", "bool")
 
 VERDICT = Variable("verdict", CELL, "verdict at rate 1", "int8", Verdict)
+#: Joining cubes can keep one's `adaptive` beside another's verdicts. So a searched store's verdicts
+#: also have a type of their own, with the same bytes, and no mixture with it comes out as int8.
+SEARCHED_DTYPE = "uint8"
 RERUN = Variable("rerun", CELL, "undecided, and not yet run under the store's plan", "bool")
 
 #: What a run measures: the fields of `Outcome`, its verdict aside.

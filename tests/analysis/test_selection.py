@@ -109,6 +109,41 @@ def test_the_mark_of_a_search_survives(derive):
     assert sweep.failure_probability(derive(CUBE, SEARCHED)).interval == "confidence sequence"
 
 
+def halves(plain, searched, dim):
+    return [plain.isel({dim: slice(1)}), searched.isel({dim: slice(1, None)})]
+
+
+FIRST_WINS = {"coords": "minimal", "compat": "override", "data_vars": "all"}
+JOINS = {
+    "datasets": lambda *cubes: xr.concat(halves(*cubes, "dataset"), "dataset", **FIRST_WINS),
+    "seeds": lambda *cubes: xr.concat(halves(*cubes, "seed"), "seed", **FIRST_WINS),
+    "outer": lambda *cubes: xr.concat(halves(*cubes, "width"), "study", join="outer", **FIRST_WINS),
+    "stripped": lambda plain, searched: xr.concat(
+        [plain, searched.reset_coords(drop=True).drop_attrs()], "study", **FIRST_WINS
+    ),
+    "merged": lambda plain, searched: xr.merge([plain.steps, searched.verdict], compat="override"),
+    "filled": lambda plain, searched: plain.combine_first(searched.drop_vars("adaptive")),
+}
+
+
+@pytest.fixture(scope="module")
+def plain_and_searched(tmp_path_factory):
+    spec, folder = study(datasets={"a": SPHERE, "b": SPHERE}), tmp_path_factory.mktemp("stores")
+    for store in ("plain", "searched"):
+        fill(folder / store, spec)
+    fill(folder / "searched", spec, adaptive=True)
+    return folder / "plain", folder / "searched"
+
+
+@pytest.mark.parametrize("opener", [sweep.open_cube, partial(xr.open_zarr, chunks=None)])
+def test_no_join_hides_a_search(plain_and_searched, opener):
+    plain, searched = (opener(store)[["verdict", "steps"]] for store in plain_and_searched)
+    for name, join in JOINS.items():
+        interval = sweep.failure_probability(join(plain, searched)).interval
+        assert interval == "confidence sequence", name
+    assert sweep.failure_probability(JOINS["seeds"](plain, plain)).interval == "Clopper–Pearson"
+
+
 BAD = {
     "rate": [0, -1, np.nan, np.inf, "fast", None, [1, 2]],
     "confidence": [0, 1, 95, np.nan, "high", None],

@@ -17,7 +17,8 @@ from tests.cube.studies import complete, study
 
 CELL = "dataset width eta seed"
 ARRAYS = {
-    (CELL, "int8"): "verdict stop_reason",
+    (CELL, "uint8"): "verdict",
+    (CELL, "int8"): "stop_reason",
     (CELL, "bool"): "rerun",
     (CELL, "str"): "error",
     (CELL, "float64"): """steps first_violation rate_low rate_high rate_proved tail_rate
@@ -45,7 +46,8 @@ ARRAYS = {
     **{(dim, "float64"): dim for dim in ("eta", "epsilon")},
     ("result", "str"): "result",
 }
-FILLS = {"str": "", "bool": False, "int8": 0, "int64": -1, "float32": np.nan, "float64": np.nan}
+FILLS = {"str": "", "bool": False, "int8": 0, "uint8": 0, "int64": -1}
+FILLS |= {"float32": np.nan, "float64": np.nan}
 VALUES = {
     "dataset": ["tiny"],
     "width": [8],
