@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from sweep.analysis.inference import Inference
-from sweep.analysis.selection import loaded, select
+from sweep.analysis.selection import NOT_ASKED, loaded, select
 from sweep.core.arrays import Booleans
 from sweep.core.verdict import Verdict, classify
 from sweep.errors import InputError
@@ -70,7 +70,7 @@ def finished(verdict: xr.DataArray) -> xr.DataArray:
 def as_words(codes: ArrayLike, flags: type[IntEnum]) -> NDArray[np.object_]:
     """The names of verdicts or stop reasons."""
     words = np.array([flag.name.lower() for flag in flags], dtype=object)
-    return words[np.nan_to_num(codes).astype(int)]
+    return words[np.nan_to_num(codes).astype(int).clip(min=0)]
 
 
 def unbroken(present: Booleans) -> Booleans:
@@ -78,20 +78,21 @@ def unbroken(present: Booleans) -> Booleans:
     return np.logical_and.accumulate(present, axis=-1)
 
 
-def counted(present: xr.DataArray) -> xr.DataArray:
+def counted(verdict: xr.DataArray) -> xr.DataArray:
     """Each cell's unbroken prefix of seeds: failing runs end sooner or later than the others."""
-    return xr.apply_ufunc(
-        unbroken, present, input_core_dims=[["seed"]], output_core_dims=[["seed"]]
-    )
+    done, seeds = finished(verdict), [["seed"]]
+    no_gap = done | (verdict == NOT_ASKED)
+    return xr.apply_ufunc(unbroken, no_gap, input_core_dims=seeds, output_core_dims=seeds) & done
 
 
 def tally(verdict: xr.DataArray) -> xr.Dataset:
-    """Each cell's runs, its failures, and the runs that are undecided or ended in an error."""
-    prefix = counted(finished(verdict))
+    """Each cell's runs, those that fail, those undecided or in error, and whether any was asked."""
+    prefix = counted(verdict)
     runs = prefix.sum("seed")
     failures = (prefix & (verdict == Verdict.FAILS)).sum("seed")
     holding = (prefix & (verdict == Verdict.HOLDS)).sum("seed")
-    return xr.Dataset({"runs": runs, "failures": failures, "undecided": runs - failures - holding})
+    counts = {"runs": runs, "failures": failures, "undecided": runs - failures - holding}
+    return xr.Dataset(counts | {"asked": (verdict != NOT_ASKED).any("seed")})
 
 
 def proportion(

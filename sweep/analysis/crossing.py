@@ -3,10 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.counting import (
-    counted,
-    finished,
-)
+from sweep.analysis.counting import counted
 from sweep.analysis.inference import Inference
 from sweep.analysis.threshold import Counts, after_last, bracket
 from sweep.core.arrays import Floats, Integers
@@ -41,7 +38,7 @@ def resampled_crossings(verdict: xr.DataArray, epsilon: Floats, log_widths: Floa
 
     A seed has one weight in all cells, because datasets share the starts.
     """
-    prefix = counted(finished(verdict)).values
+    prefix = counted(verdict).values
     failing = prefix & (verdict.values != Verdict.HOLDS)
     runs, seeds = prefix.sum(axis=-1), prefix.shape[-1]
     masks = np.array([failing, prefix], dtype=np.float32).reshape(-1, seeds).T

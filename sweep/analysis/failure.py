@@ -25,9 +25,8 @@ from sweep.analysis.selection import described, inference_for, loaded, numbers, 
 from sweep.core.arrays import Floats, Integers
 from sweep.core.plan import MOST_STEPS
 from sweep.core.verdict import StopReason, Verdict
+from sweep.cube.variables import CELL
 from sweep.errors import InputError
-
-CELL = ("dataset", "width", "eta")
 
 
 def failure_probability(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
@@ -84,7 +83,7 @@ def failure_by_step(
 
 def _seen(cube: xr.Dataset, horizon: Integers, inference: Inference) -> xr.Dataset:
     earliest, latest = violation_range(cube)
-    prefix = counted(finished(cube.verdict))
+    prefix = counted(cube.verdict)
     seen, possible = (
         xr.apply_ufunc(
             partial(_count_up_to, horizon),
@@ -164,8 +163,7 @@ def failed_seeds(cube: xr.Dataset, rate: Rate = 1.0) -> pd.DataFrame:
     verdict = verdict.transpose(*CELL, ..., missing_dims="ignore")
     rows = np.nonzero(verdict.values == Verdict.FAILS)
     columns = {
-        name: runs[name].variable.set_dims(verdict.sizes).values[rows]
-        for name in (*CELL, "seed", *details)
+        name: runs[name].variable.set_dims(verdict.sizes).values[rows] for name in (*CELL, *details)
     }
     columns["stop_reason"] = as_words(columns["stop_reason"], StopReason)
     whole = {name: pd.Series(columns[name]).round().astype("Int64") for name in steps}

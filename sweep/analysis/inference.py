@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +23,7 @@ class Inference:
     stay valid however the number of runs was chosen. All arguments broadcast.
     """
 
-    error: float
+    error: Any  #: a float, or an array that broadcasts with the arguments
     sequential: bool
 
     @classmethod
@@ -40,9 +41,9 @@ class Inference:
         interval = "confidence sequence" if self.sequential else "Clopper–Pearson"
         return {"confidence": round(1 - 2 * self.error, 15), "interval": interval}
 
-    def shared(self, tests: int) -> "Inference":
+    def shared(self, tests: ArrayLike) -> "Inference":
         """The level at which `tests` tests all hold together (Bonferroni)."""
-        return replace(self, error=self.error / max(tests, 1))
+        return replace(self, error=self.error / np.maximum(tests, 1))
 
     def shows_below(self, count: ArrayLike, runs: ArrayLike, level: ArrayLike) -> Booleans:
         """Whether the runs refute that the probability is `level` or more."""

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from sweep.analysis.counting import counted, finished, has_result
+from sweep.analysis.counting import counted, has_result
 from sweep.analysis.inference import Inference
 from sweep.analysis.selection import inference_for, numbers
 from sweep.core.arrays import Floats
@@ -34,7 +34,7 @@ class Summary:
 
         A missing end, like the value of a run in error, can be anything from `least` up.
         """
-        prefix, known = counted(finished(verdict)), has_result(verdict)
+        prefix, known = counted(verdict), has_result(verdict)
         runs = prefix.sum("seed")
         quantile = xr.DataArray(self.quantiles, coords={"quantile": self.quantiles})
         # Rounding keeps 0.07 · 100 from becoming rank 8.

@@ -9,7 +9,15 @@ from numpy.typing import ArrayLike
 from sweep.analysis.counting import BOUNDS, counted, proportion
 from sweep.analysis.inference import Inference
 from sweep.analysis.quantiles import MEANINGS, QUANTILES, diagnostic_quantiles
-from sweep.analysis.selection import described, inference_for, loaded, select, stacked, streamed
+from sweep.analysis.selection import (
+    described,
+    inference_for,
+    loaded,
+    marked,
+    select,
+    stacked,
+    streamed,
+)
 from sweep.theory.constants import Constants
 from sweep.theory.events import EVENTS, guaranteed_probability
 from sweep.theory.trajectory import gram_limits, movement_limits, radius_limits
@@ -48,7 +56,7 @@ def event_frequencies(cube: xr.Dataset, confidence: float = 0.95) -> xr.Dataset:
 
 def _frequencies(cube: xr.Dataset, inference: Inference) -> xr.Dataset:
     events = stacked({event: cube[name] for event, name in EVENT_VARIABLES.items()}, "event")
-    prefix = counted(events.notnull() & (cube.events_known == 1))
+    prefix = counted(marked(events.notnull() & (cube.events_known == 1), cube))
     met = (prefix & (events == 1)).sum("seed")
     return proportion(met, met, prefix.sum("seed"), inference)
 

@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.special import xlog1py
 
-from sweep.analysis.counting import BOUNDS, COUNTS, counted, finished
+from sweep.analysis.counting import BOUNDS, COUNTS, counted
 from sweep.analysis.failure import violation_range
 from sweep.analysis.order import Summary
 from sweep.analysis.selection import described, select, streamed
@@ -85,7 +85,7 @@ def _losses(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
     loss, kernel = cube.loss / initial, cube.loss_kernel / initial
     ceiling = envelope(cube.rate_low.where(cube.rate_low >= 0))
     return summary.between(loss, loss.fillna(ceiling), cube.verdict).assign(
-        running=(counted(finished(cube.verdict)) & loss.notnull()).sum("seed"),
+        running=(counted(cube.verdict) & loss.notnull()).sum("seed"),
         kernel=summary.between(kernel, kernel, cube.verdict).estimate,
         envelope=envelope(1.0),
     )

@@ -6,13 +6,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from sweep.analysis.counting import (
-    BOUNDS,
-    Rate,
-    checked_rate,
-    tally,
-    verdicts_at,
-)
+from sweep.analysis.counting import BOUNDS, Rate, checked_rate, tally, verdicts_at
 from sweep.analysis.crossing import PSEUDO_COUNT, crossings, enclosures, resampled_crossings
 from sweep.analysis.inference import Inference
 from sweep.analysis.quantiles import diagnostic_quantiles

@@ -1,7 +1,10 @@
 """Read what an analysis needs from a cube, or from any selection of one."""
 
+import json
+import operator
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
 
 import numpy as np
 import xarray as xr
@@ -9,12 +12,15 @@ from numpy.typing import ArrayLike
 
 from sweep.analysis.inference import Inference
 from sweep.core.arrays import Booleans, Floats
-from sweep.cube.variables import VERDICT
+from sweep.cube.grids import read_grids
+from sweep.cube.variables import CELL, VERDICT
 from sweep.errors import InputError
 
 BLOCK_BYTES = 32 * 2**20
 #: The dimensions along which work can be split, those that chunks span least first.
 SEPARATE = ("dataset", "width", "eta", "epsilon", "step", "probe")
+#: The verdict, within an analysis, of a pending run that no spec asked for.
+NOT_ASKED = -1
 
 
 def select(cube: xr.Dataset, names: Iterable[str], along: Iterable[str] = ("seed",)) -> xr.Dataset:
@@ -27,9 +33,24 @@ def select(cube: xr.Dataset, names: Iterable[str], along: Iterable[str] = ("seed
             "select with .sel(...), and drop no variable or coordinate."
         )
     selection = cube[names]
+    if "verdict" in names:
+        selection["verdict"] = marked(selection.verdict, cube)
     for dim in along:
         selection = _ascending(selection, cube[dim])
     return selection
+
+
+def marked(codes: xr.DataArray, cube: xr.Dataset) -> xr.DataArray:
+    """The codes, with NOT_ASKED for 0 in the cells that only a store's growth has made."""
+    grids = read_grids(json.loads(cube.attrs.get("study", "{}")))
+    dims = [dim for dim in CELL if dim in codes.coords]
+    if not (grids and dims):
+        return codes
+    inside = [[codes[dim].isin(grid[dim]).variable for dim in dims] for grid in grids]
+    asked = reduce(operator.or_, (reduce(operator.and_, axes) for axes in inside))
+    # A label that is in no grid came from another cube, which may have asked for all its cells.
+    ours = reduce(operator.and_, (reduce(operator.or_, axis) for axis in zip(*inside, strict=True)))
+    return codes + NOT_ASKED * ((codes == 0) & ours & ~asked).astype(np.int8)
 
 
 def _check_type(cube: object) -> None:

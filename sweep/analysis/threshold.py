@@ -26,6 +26,7 @@ class Counts(NamedTuple):
     runs: Integers
     failures: Integers
     undecided: Integers
+    asked: Booleans = np.ones(1, bool)  #: a cell that no spec asked for is off its curve's grid
 
     @property
     def not_holding(self) -> Integers:
@@ -38,15 +39,21 @@ def bracket(counts: Counts, epsilon: Floats, inference: Inference) -> tuple[Inte
     The upper bound is too low only if the last cell that exceeds ε passes its own test, so those
     tests need no correction and no monotonicity. Any cell can spoil the lower bound.
     """
-    cells = counts.runs.shape[-1]
+    asked = np.broadcast_to(counts.asked, counts.runs.shape)
+    cells = asked.sum(axis=-1, keepdims=True)
     exceeds = inference.shared(cells).shows_above(counts.failures, counts.runs, epsilon)
     passes = inference.shows_below(counts.not_holding, counts.runs, epsilon)
-    return after_last(exceeds), after_last(~passes)
+    return after_last(exceeds), first_from(after_last(asked & ~passes), asked)
 
 
 def after_last(marked: Booleans) -> Integers:
     """The position after the last marked entry of the last axis, or 0 if there is none."""
     return marked.shape[-1] - unbroken(~marked[..., ::-1]).sum(axis=-1)
+
+
+def first_from(start: Integers, marked: Booleans) -> Integers:
+    """The position of the first marked entry from `start` on, or one past the last axis."""
+    return unbroken((np.arange(marked.shape[-1]) < start[..., None]) | ~marked).sum(axis=-1)
 
 
 def smallest_width(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
@@ -86,22 +93,20 @@ def largest_eta(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) ->
 def _threshold(counts: xr.Dataset, dim: str, beyond: float, inference: Inference) -> xr.Dataset:
     values = np.append(counts[dim].values, beyond)
 
-    def locate(
-        runs: Integers, failures: Integers, undecided: Integers, epsilon: Floats
-    ) -> tuple[Floats, ...]:
-        cells, epsilon = Counts(runs, failures, undecided), np.expand_dims(epsilon, -1)
+    def locate(*arrays: np.ndarray) -> tuple[Floats, ...]:
+        cells, epsilon = Counts(*arrays[:-1]), np.expand_dims(arrays[-1], -1)
         # A cell with no runs says nothing against an estimate, and cannot be one.
-        start = after_last(cells.not_holding / np.maximum(runs, 1) > epsilon)
-        skipped = (np.arange(runs.shape[-1]) < np.expand_dims(start, -1)) | (runs == 0)
-        estimate = unbroken(skipped).sum(axis=-1)
-        return tuple(
-            values[position] for position in (estimate, *bracket(cells, epsilon, inference))
-        )
+        exceeding = cells.not_holding / np.maximum(cells.runs, 1) > epsilon
+        estimate = first_from(after_last(exceeding), cells.runs > 0)
+        lower, upper = bracket(cells, epsilon, inference)
+        # Past a curve's last cell the bound stays put: nothing is known of the values beyond.
+        lower = np.where(lower < after_last(cells.asked), first_from(lower, cells.asked), lower)
+        return values[estimate], values[lower], values[upper]
 
     found = xr.apply_ufunc(
         locate,
         *(counts[name] for name in (*Counts._fields, "epsilon")),
-        input_core_dims=[[dim]] * 3 + [[]],
+        input_core_dims=[[dim]] * 4 + [[]],
         output_core_dims=[[]] * 3,
     )
     return xr.Dataset(dict(zip(("estimate", "lower", "upper"), found, strict=True)))
@@ -121,28 +126,36 @@ def _what_would_suffice(
     if counts.sizes["width"] == 0:
         advice = xr.full_like(result.upper, "needs at least one width", dtype=object)
         return {"seeds_needed": result.upper * np.nan, "advice": advice}
-    widest, width = counts.isel(width=-1, drop=True), counts.width.values[-1]
+    last = xr.apply_ufunc(after_last, counts.asked, input_core_dims=[["width"]]) - 1
+    widest = counts.isel(width=last).reset_coords("width")
     runs = widest.runs.clip(min=1)
     share, unbounded = (widest.failures + widest.undecided) / runs, result.upper == np.inf
     seeds = xr.apply_ufunc(partial(runs_until, inference.shows_below), share, counts.epsilon)
     seeds = seeds.where(unbounded & (seeds < np.inf))
 
-    def advise(unbounded: bool, seeds: float, undecided_block: bool, limit_fails: bool) -> str:
+    def advise(
+        unbounded: bool, width: int, seeds: float, undecided: bool, limit_fails: bool
+    ) -> str:
         if not unbounded:
             return ""
         if not np.isnan(seeds):
             return f"needs about {seeds:,.0f} seeds at width {width}"
         if limit_fails:
             return "needs a smaller η or rate: an infinitely wide network fails too"
-        if undecided_block:
+        if undecided:
             return (
                 f"needs the undecided runs at width {width} settled: "
                 "raise max_steps, or list this rate in rates"
             )
         return f"needs networks wider than {width}"
 
-    undecided_block = (widest.undecided > 0) & (widest.failures / runs < counts.epsilon)
+    undecided = (widest.undecided > 0) & (widest.failures / runs < counts.epsilon)
     advice = xr.apply_ufunc(
-        np.vectorize(advise, otypes=[object]), unbounded, seeds, undecided_block, limit_fails
+        np.vectorize(advise, otypes=[object]),
+        unbounded,
+        widest.width,
+        seeds,
+        undecided,
+        limit_fails,
     )
     return {"seeds_needed": seeds, "advice": advice}

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from sweep.core.arrays import Floats, Integers
 from sweep.core.plan import Plan
 from sweep.core.setting import Setting
+from sweep.cube.grids import Grid, from_ranges, read_grids, to_ranges, union, with_grid
 from sweep.cube.variables import CELL, RESULTS, START, TEXT
 from sweep.errors import InputError
 
@@ -46,6 +47,7 @@ class Study:
     setting: Setting
     eta_unit: str
     adaptive: bool
+    grids: tuple[Grid, ...] = ()  #: those that specs asked for, unless they make up the whole
 
     def __post_init__(self) -> None:
         if (cells := max(math.prod(self.shape(dims)) for dims in (CELL, START))) > MAX_CELLS:
@@ -114,51 +116,48 @@ class Study:
             "probes_per_decade": self.plan.probes_per_decade,
         }
 
+    @property
+    def _asked(self) -> tuple[Grid, ...]:
+        return self.grids or ({dim: self.axes[dim] for dim in CELL},)
+
     def union(self, other: "Study") -> Self:
         rates = tuple(sorted({*self.plan.rates, *other.plan.rates}))
         max_steps = max(self.plan.max_steps, other.plan.max_steps)
         widest = replace(self.plan, rates=rates, max_steps=max_steps)
         earlier = dict.fromkeys(plan for plan in self.plans + other.plans if plan != widest)
+        grids = reduce(with_grid, other._asked, self._asked)
         return replace(
             self,
             datasets=other.datasets | self.datasets,
-            width=_union(self.width, other.width),
-            eta=_union(self.eta, other.eta),
-            seed=_union(self.seed, other.seed),
-            epsilon=_union(self.epsilon, other.epsilon),
+            width=union(self.width, other.width),
+            eta=union(self.eta, other.eta),
+            seed=union(self.seed, other.seed),
+            epsilon=union(self.epsilon, other.epsilon),
             plans=(*earlier, widest),
             adaptive=self.adaptive or other.adaptive,
+            grids=grids if len(grids) > 1 else (),
         ).sorted()
 
     def to_json(self) -> str:
-        breaks = np.flatnonzero(np.diff(self.seed) != 1)
-        firsts, lasts = self.seed[np.append(0, breaks + 1)], self.seed[np.append(breaks, -1)]
-        ranges = np.column_stack([firsts, lasts])
-        return json.dumps(asdict(replace(self, seed=ranges)), default=np.ndarray.tolist)
+        grids = tuple(grid | {"seed": to_ranges(grid["seed"])} for grid in self.grids)
+        short = replace(self, seed=to_ranges(self.seed), grids=grids)
+        return json.dumps(asdict(short), default=np.ndarray.tolist)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         fields = json.loads(text)
-        ranges = (first + np.arange(last - first + 1) for first, last in fields["seed"])
         return cls(
             datasets={name: Content(**entry) for name, entry in fields["datasets"].items()},
             width=np.array(fields["width"], np.int64),
             eta=np.array(fields["eta"], float),
-            seed=np.concatenate(list(ranges)),
+            seed=from_ranges(fields["seed"]),
             epsilon=np.array(fields["epsilon"], float),
             plans=tuple(Plan(**plan | {"rates": tuple(plan["rates"])}) for plan in fields["plans"]),
             setting=Setting(**fields["setting"]),
             eta_unit=fields["eta_unit"],
             adaptive=fields["adaptive"],
+            grids=read_grids(fields),
         )
-
-
-def _union(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    if np.array_equal(first, second):
-        return first
-    # np.union1d would hash the labels, which takes seconds for millions of seeds.
-    both = np.sort(np.concatenate([first, second]), kind="stable")
-    return both[np.append(True, both[1:] != both[:-1])]
 
 
 def _name_order(entry: tuple[str, Content]) -> tuple[list[str | float], str]:

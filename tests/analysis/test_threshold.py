@@ -1,10 +1,15 @@
+from itertools import product
+
 import numpy as np
 import pytest
+import xarray as xr
 from scipy.stats import binom
 
 import sweep
 from tests.analysis.cubes import FAILS, HOLDS, UNDECIDED, cube_of, failing, fill
 from tests.analysis.searches import CURVES, true_width
+from tests.cube.studies import SPHERE, opened, study
+from tests.cube.studies import fill as fill_store
 
 INF = np.inf
 
@@ -100,3 +105,49 @@ def test_largest_eta_mirrors_the_smallest_width():
     assert result.estimate.values.tolist() == [0.2, 0, 0.4, 0.2]
     assert result.lower.values.tolist() == [0.1, 0, 0.4, 0.2]
     assert result.upper.values.tolist() == [0.2, 0, 0.4, 0.4]
+
+
+OWN = {"width": [8, 32, 128], "seeds": list(range(100, 300, 2))}
+OTHER = {"width": [4, 16, 256], "seeds": 3}
+
+
+def run_own(store, failures, **grid):
+    """A study whose runs hold, but for the first `failures` at each width."""
+    spec = study(**OWN | grid)
+    with opened(store, spec) as writer:
+        for (width, count), eta in product(
+            zip(spec.grid.width, failures, strict=False), [0.1, 0.3]
+        ):
+            runs = {"verdict": failing(count, 100), "steps": np.ones(100)}
+            writer.write_runs("sphere", width, eta, spec.grid.seeds, runs)
+    return writer.cube()
+
+
+@pytest.mark.parametrize("other", [{"datasets": {"other": SPHERE}}, {"eta": [0.2]}], ids=str)
+@pytest.mark.parametrize("failures", [[90, 0, 0], [0, 0, 0], [90, 18, 1], [90, 50, 8], [90, 0]])
+def test_cells_that_no_spec_asked_for_change_no_answer(tmp_path, other, failures):
+    before = sweep.smallest_width(run_own(tmp_path / "s", failures))
+    grown = fill_store(tmp_path / "s", study(**OTHER | other))[0]
+    own = {"dataset": ["sphere"], "eta": [0.1, 0.3]}
+    xr.testing.assert_equal(sweep.smallest_width(grown).sel(own), before)
+    single = {"dataset": "sphere", "eta": 0.1}
+    xr.testing.assert_equal(sweep.smallest_width(grown.sel(single)), before.sel(single))
+    assert grown.sweep.verdicts().sel(single).sel(width=4, seed=0) == "pending"
+
+
+def test_nothing_is_claimed_of_widths_that_were_not_asked_for(tmp_path):
+    run_own(tmp_path / "s", [90, 90, 90])
+    grown = fill_store(tmp_path / "s", study(**OTHER, eta=[0.2], datasets={"other": SPHERE}))[0]
+    found = sweep.smallest_width(grown).sel(dataset="sphere", epsilon=0.1)
+    assert found.lower.values.tolist() == [256, 4, 256]
+    assert (found.upper == INF).all()
+    assert found.advice[0] == "needs networks wider than 128"
+
+
+def test_merged_stores_answer_as_each_did(tmp_path):
+    own = run_own(tmp_path / "a", [90, 0, 0])
+    other = fill_store(tmp_path / "b", study(**OTHER, datasets={"other": SPHERE}))[0]
+    merged = sweep.merge([tmp_path / "a", tmp_path / "b"], tmp_path / "both")
+    for analysis in (sweep.smallest_width, sweep.failure_probability, sweep.event_frequencies):
+        for part in (analysis(own), analysis(other)):
+            xr.testing.assert_equal(analysis(merged).sel(part.indexes), part)
