@@ -41,7 +41,7 @@ def one_cell_seconds() -> float:
 
 
 def measure(tiny: bool = False) -> list[Row]:
-    widths, seeds = ([16], 1) if tiny else ([16, 64, 256, 1024, 4096], 40)
+    widths, seeds = ([16], 1) if tiny else ([16, 64, 256, 1024, 4096], 60)
     timed(sphere([16, 4096], [0.3], 1), workers=1)  # This may have to compile.
     few, *_ = timed(sphere(widths, [0.3], seeds), workers=2)
     two, cpu, inside = timed(sphere(widths, [0.3], 10 * seeds), workers=2)

@@ -38,7 +38,7 @@ def bucket():
         }
         for name, value in settings.items():
             patch.setenv(name, value)
-        s3.S3Folder("s3://results").files.mkdir("results")
+        s3.S3Folder("s3://results").files.makedirs("results", exist_ok=True)
         yield "s3://results"
     server.stop()
 
