@@ -9,6 +9,8 @@ from pathlib import Path
 from sweep.errors import InputError, SweepError
 
 ROOT = "zarr.json"
+#: A copy of the root, which nothing could compute again. Zarr ignores a file inside an array.
+SPARE_ROOT = "verdict/root.json"
 LOCK = "sweep.lock"
 PARTIAL = ".partial"
 
@@ -89,7 +91,7 @@ class MemoryFolder(Folder):
 class LocalFolder(Folder):
     def __init__(self, name: str) -> None:
         self.name = name
-        self.path = Path(name).expanduser().absolute()
+        self.path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111
         with self.explaining("read"):
             for place in (self.path, *self.path.parents):
                 if place.exists() and not place.is_dir():
@@ -119,7 +121,7 @@ class LocalFolder(Folder):
         try:
             with partial.open("wb") as file:
                 file.write(data)
-                if key == ROOT:  # The one file that cannot be computed again after a power cut.
+                if key == ROOT:  # The commit point must outlast a power cut.
                     file.flush()
                     os.fsync(file.fileno())
             partial.replace(self.path / key)

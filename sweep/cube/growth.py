@@ -19,7 +19,7 @@ import numpy as np
 from sweep.core.problem import Problem
 from sweep.cube.arrays import Array
 from sweep.cube.chunks import DamageError, gather, read_chunks, translate
-from sweep.cube.folders import PARTIAL, ROOT, Folder
+from sweep.cube.folders import PARTIAL, ROOT, SPARE_ROOT, Folder
 from sweep.cube.layout import SIGNATURE, Layout, lay_out, make_root
 from sweep.cube.missing import Survey
 from sweep.cube.tables import compute_tables, rebuild_problem
@@ -55,7 +55,7 @@ def prepare(survey: Survey, spec: str, problems: Mapping[str, Problem]) -> Layou
     _update(folder, {ROOT: new.root})
     # Readers that ignore the consolidated metadata look for these copies.
     copies = {f"{name}/{ROOT}": json.dumps(each).encode() for name, each in new.metadata.items()}
-    _update(folder, copies)
+    _update(folder, copies | {SPARE_ROOT: new.root})
     _tidy(folder, new)
     return new
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sweep.cube.arrays import Array
-from sweep.cube.folders import LOCK, PARTIAL, ROOT, Folder
+from sweep.cube.folders import LOCK, PARTIAL, ROOT, SPARE_ROOT, Folder
 from sweep.cube.study import Study
 from sweep.cube.variables import ADAPTIVE, GROUPS, RUNS, SEARCHED_DTYPE, VARIABLES, Variable
 from sweep.errors import InputError
@@ -68,11 +68,20 @@ def make_root(attributes: dict[str, Any], arrays: dict[str, dict[str, Any]]) -> 
 
 def read_layout(folder: Folder) -> Layout | None:
     """The store's layout, or None where there is no store yet. Anything else is refused."""
-    (root,) = folder.read([ROOT])
+    root = read_root(folder)
     if root is None and set(folder.names()) - {LOCK, ROOT + PARTIAL}:
-        (root,) = folder.read([ROOT])  # A writer may have begun meanwhile.
-        root = root or b"{}"
+        root = read_root(folder) or b"{}"  # A writer may have begun meanwhile.
     return None if root is None else parse_layout(root, folder)
+
+
+def read_root(folder: Folder) -> bytes | None:
+    """The root, or its spare if the root is lost or is no longer JSON."""
+    (root,) = folder.read([ROOT])
+    try:
+        json.loads(root or b"")
+    except ValueError:
+        return folder.read([SPARE_ROOT])[0] or root
+    return root
 
 
 def parse_layout(root: bytes, folder: Folder) -> Layout | None:

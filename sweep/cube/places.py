@@ -11,6 +11,8 @@ Store = str | os.PathLike[str]
 def folder_at(store: Store | None) -> Folder:
     if store is None:
         return MemoryFolder()
+    if not isinstance(store, str | os.PathLike):
+        raise InputError(f"A store is a path or an s3:// address, not {type(store).__name__}.")
     name = os.fspath(store).removeprefix("file://")
     if name.startswith("s3://"):
         try:

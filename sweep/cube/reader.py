@@ -14,7 +14,7 @@ from sweep.core.setting import Setting
 from sweep.cube.arrays import Chunk
 from sweep.cube.chunks import DamageError, read_chunks, translate
 from sweep.cube.folders import ROOT, Folder
-from sweep.cube.layout import Layout, parse_layout, read_layout
+from sweep.cube.layout import Layout, parse_layout, read_layout, read_root
 from sweep.cube.places import Store, folder_at
 from sweep.cube.study import Study
 from sweep.cube.tables import rebuild_problem
@@ -102,8 +102,7 @@ class CheckedStore(MemoryStore):
 
     def _latest(self) -> Layout:
         known, layout = self._current
-        (root,) = self._folder.read([ROOT])
-        if root == known:
+        if self._folder.read([ROOT]) == [known] or (root := read_root(self._folder)) == known:
             return layout
         if root is None or not (latest := parse_layout(root, self._folder)):
             raise self._replaced()

@@ -8,6 +8,7 @@ import pytest
 import xarray as xr
 
 from sweep.cube import buffer, open_cube
+from sweep.cube.folders import ROOT, SPARE_ROOT
 from sweep.errors import SweepError
 from tests.cube.checks import assert_right_or_pending, files_of
 from tests.cube.studies import SPHERE, complete, made_up_runs, opened, study
@@ -53,6 +54,18 @@ def test_lost_verdicts_are_pending_and_lost_metadata_is_restored(store):
     (store / "loss/zarr.json").write_text("{")
     assert assert_right_or_pending(open_cube(store)) == 10
     assert complete(store, study()).missing.runs.sum() == 10
+    assert files_of(store) == undisturbed
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("key", [ROOT, SPARE_ROOT])
+def test_a_damaged_root_costs_no_run(store, damage, key):
+    complete(store, study(width=[32]))
+    complete(store, study())
+    undisturbed = files_of(store)
+    DAMAGE[damage](store / key)
+    assert assert_right_or_pending(open_cube(store)) == 20
+    assert not complete(store, study()).missing.runs.any()
     assert files_of(store) == undisturbed
 
 

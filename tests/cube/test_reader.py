@@ -8,6 +8,7 @@ import xarray as xr
 import zarr
 
 from sweep.cube import open_cube
+from sweep.cube.folders import SPARE_ROOT
 from sweep.errors import InputError, SweepError
 from tests.cube.checks import assert_right_or_pending, assert_same, files_of
 from tests.cube.studies import SPHERE, complete, fill, study
@@ -79,13 +80,14 @@ def a_zarr_group(path):
     zarr.create_group(path, attributes={"title": "weather", "format_version": 1})
 
 
-def a_store_without_its_root(path):
+def a_store_without_its_roots(path):
     complete(path, study())
+    (path / SPARE_ROOT).unlink()
     (path / "zarr.json").unlink()
 
 
 def a_store_with_half_a_root(path):
-    complete(path, study())
+    a_store_without_its_roots(path)
     (path / "zarr.json").write_text('{"zarr_format"')
 
 
@@ -106,7 +108,7 @@ def a_newer_store(path):
         (a_file, "is a file"),
         (a_folder, "something other than a sweep store"),
         (a_zarr_group, "something other than a sweep store"),
-        (a_store_without_its_root, "zarr.json is damaged"),
+        (a_store_without_its_roots, "zarr.json is damaged"),
         (a_store_with_half_a_root, "zarr.json is damaged"),
         (a_copy_by_xarray, "by another program"),
         (a_newer_store, "format version 2, and this release reads version 1. Upgrade"),
