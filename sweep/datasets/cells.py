@@ -64,6 +64,8 @@ def two_classes(column: pd.Series) -> tuple[Floats, str] | None:
     if column.dtype.kind in "iuf" or is_number(text).any():
         return None
     folded = text.str.lower()
+    if set(folded.unique()) == {"-", "+"}:
+        return np.where(folded == "+", 1.0, -1.0), "mapped the labels '-' to -1 and '+' to +1"
     if (missing := folded.isin(MISSING).to_numpy()).any():
         raise _missing(column.to_frame(), int(missing.argmax()))
     spelling = text.groupby(folded.to_numpy()).first()

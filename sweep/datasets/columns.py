@@ -34,6 +34,7 @@ class Selection:
     features: Sequence[Column] | None = None
     ignore: Sequence[Column] = ()
     decimal: Mark | None = None
+    header: bool | None = None  #: whether a file's first row holds names; None if the file shows it
 
 
 def folded(name: object) -> str:

@@ -84,7 +84,7 @@ def _read_text(path: Path, selection: Selection, whole: bool) -> Dataset:
             )
     # Semicolons come from countries where 1.234 is a thousand.
     usual: Mark | None = None if separator == ";" else "."
-    return from_table(table_in(cells, selection.target), selection, usual)
+    return from_table(table_in(cells, selection), selection, usual)
 
 
 def _survey(path: Path, whole: bool) -> tuple[str | None, int]:
@@ -125,7 +125,7 @@ def _read_workbook(path: Path, selection: Selection, sheet: str | None) -> Datas
     names = [name for name in names if mentions(sheets[name], selection.target)] or names
     if len(names) > 1:
         raise InputError(f"The table may be on any of the sheets {names}. Choose one with `sheet`.")
-    return from_table(table_in(sheets[names[0]], selection.target), selection)
+    return from_table(table_in(sheets[names[0]], selection), selection)
 
 
 def _read_archive(path: Path, selection: Selection) -> Dataset:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sweep.datasets.cells import to_numbers, two_classes
+from sweep.datasets.cells import text_of, to_numbers, two_classes
 from sweep.datasets.columns import Selection, from_table
 from sweep.datasets.dataset import Dataset
 from sweep.errors import InputError
@@ -24,8 +24,9 @@ def from_frame(frame: pd.DataFrame, selection: Selection) -> Dataset:
             f"target = {selection.target} may be a column's name or its place. "
             f'Write "{selection.target}" for the name.'
         )
+    names = text_of(pd.Series(frame.columns.to_list(), dtype=object)).tolist()
     table = frame.set_axis(range(1, len(frame) + 1))
-    return from_table(table.set_axis([str(name) for name in frame.columns], axis=1), selection)
+    return from_table(table.set_axis(names, axis=1), selection)
 
 
 def from_arrays(x: ArrayLike, y: ArrayLike) -> Dataset:
@@ -43,12 +44,15 @@ def from_arrays(x: ArrayLike, y: ArrayLike) -> Dataset:
             f"x must have shape (m, dim) and y shape (m,), not {inputs.shape} and {labels.shape}."
         )
 
+    if inputs.dtype.names or labels.dtype.names:
+        raise InputError("x and y cannot be arrays of records. Pass a DataFrame as `frame`.")
+
     rows = np.arange(1, len(inputs) + 1)
     column = pd.Series(labels.ravel(), index=rows, name="y")
     if isinstance(x, pd.DataFrame):
         if isinstance(y, pd.Series | pd.DataFrame) and not x.index.equals(y.index):
             raise InputError("x and y have different indexes. Align them, or pass arrays.")
-        table = pd.concat([x.set_axis(rows), column], axis=1).rename(columns=str)
+        table = pd.concat([x.set_axis(rows), column], axis=1)
         return from_frame(table, Selection(target=-1))
 
     table = pd.DataFrame(inputs, index=rows, columns=range(1, inputs.shape[1] + 1))

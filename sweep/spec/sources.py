@@ -211,6 +211,7 @@ class File(Tabular):
 
     path: Annotated[Path, PlainSerializer(lambda path: path.name, when_used="json")]
     sheet: str | None = None
+    header: bool | None = None
 
     @field_validator("path")
     @classmethod
@@ -221,7 +222,8 @@ class File(Tabular):
         from sweep.datasets.files import read_file
 
         whole = self.samples is None and not self.drop_duplicates
-        return read_file(self.path, self._selection(), sheet=self.sheet, whole=whole)
+        selection = replace(self._selection(), header=self.header)
+        return read_file(self.path, selection, sheet=self.sheet, whole=whole)
 
 
 #: The key that tells each kind of source from the others.

@@ -141,3 +141,8 @@ def _blaming(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"Dataset {name!r}: {error}") from None
+    except UnicodeError as error:
+        raise InputError(
+            f"Dataset {name!r} holds {error.args[1][:40]!a}, which is not UTF-8 text. "
+            "Decode it first, or code it as a number."
+        ) from None

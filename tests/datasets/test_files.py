@@ -57,6 +57,8 @@ SAME_AS_CLEAN = {
     "index saved twice": FRAME.rename_axis("Unnamed: 0").reset_index().to_csv(),
     "named index": FRAME.set_axis([9, 3, 40, 7]).to_csv(index_label="ID"),
     "savetxt header": "# " + CLEAN,
+    "savetxt header with spaces": "# " + CLEAN.replace(",", " "),
+    "index called #": FRAME.to_csv(index_label="#"),
     "minus signs": CLEAN.replace("-", "−"),
     "bare points and signs": CLEAN.replace("0.5", ".5").replace("7,", "+7.,"),
     "exponents": CLEAN.replace("1065", "1.065E+03"),
@@ -126,6 +128,28 @@ def test_a_header_of_numbers_is_not_taken_for_data_nor_data_for_a_header(read):
         read(BODY, target="1")
 
 
+@pytest.mark.parametrize("names", ["2019,2020,2021", "1,2,3", "1,5,10", "450.5,9e4,720.5"])
+def test_a_header_of_numbers_is_asked_about(read, names):
+    with pytest.raises(InputError, match=r"Row 1 may be a header or data\. Set header"):
+        read(f"{names}\n{BODY}", target=-1)
+    for target in (-1, names.split(",")[-1]):
+        assert_clean(read(f"Title\n{names}\n{BODY}", target=target, header=True))
+    assert len(read(f"{names}\n{BODY}", target=-1, header=False).x) == 5
+
+
+def test_ordinary_numbers_without_a_header_are_data(read):
+    rng = np.random.default_rng(0)
+    for draw in (rng.standard_normal, rng.random, lambda size: rng.integers(1, 99, size)):
+        for _ in range(5):
+            text = pd.DataFrame(draw((12, 4))).to_csv(header=False, index=False)
+            assert len(read(text, target=-1).x) == 12
+
+
+def test_a_first_row_of_missing_values_is_no_header(read):
+    with pytest.raises(InputError, match="Row 1"):
+        read("NA,NA,NA\n" + BODY, target=-1)
+
+
 def test_columns_are_chosen_by_name_in_any_case(read):
     text = FRAME.assign(remark="fine").to_csv(index=False)
     assert_clean(read(text, ignore="REMARK"))
@@ -145,6 +169,7 @@ def test_two_text_classes_become_signs_and_say_how(read):
     data = read("a,b,y\n1,2,Yes\n3,1,no\n-1,5,yes \n")
     assert data.y.tolist() == [1, -1, 1]
     assert data.preprocessing == "mapped the labels 'no' to -1 and 'Yes' to +1"
+    assert read("a,b,y\n1,2,+\n3,1,-\n").y.tolist() == [1, -1]
 
 
 @pytest.mark.parametrize(

@@ -69,3 +69,26 @@ def test_two_classes_become_signs(labels):
 def test_bad_data_are_refused(table, message):
     with pytest.raises(InputError, match=message):
         load(**table)
+
+
+LATIN_1 = np.array([b"\xe9", b"a", b"a"])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"x": X, "y": LATIN_1},
+        {"x": X, "y": ["\udce9", "a", "a"]},
+        {"x": LATIN_1[:, None], "y": Y},
+        {"frame": FRAME.assign(y=LATIN_1.astype(object))},
+        {"frame": FRAME.rename(columns={"a": b"\xe9"})},
+    ],
+)
+def test_bytes_that_are_not_text_are_refused(table):
+    with pytest.raises(InputError, match="not UTF-8"):
+        load(**table)
+
+
+def test_records_are_refused():
+    with pytest.raises(InputError, match="records"):
+        load(x=np.zeros((3, 2), "f8,f8"), y=Y)
