@@ -130,6 +130,8 @@ def seeds_to_certify(epsilon: float, confidence: float = 0.95, sequential: bool 
     >>> seeds_to_certify(0.05), seeds_to_certify(0.05, sequential=True)
     (72, 84)
     """
+    if not (isinstance(epsilon, Real) and 0 < epsilon < 1):
+        raise InputError(f"epsilon must lie strictly between 0 and 1, not {epsilon!r}.")
     inference = Inference.at(confidence, sequential=sequential)
     return int(min(float(runs_until(inference.shows_below, 0, epsilon)), MOST_RUNS))
 

@@ -75,3 +75,9 @@ def test_seeds_to_certify_are_just_enough(inference, epsilon):
 @both
 def test_no_number_of_runs_shows_what_is_false(inference):
     assert np.isinf(runs_until(inference.shows_below, [0.1, 0.2, 1], 0.1)).all()
+
+
+@pytest.mark.parametrize("epsilon", [0, 5, np.nan, "0.1"])
+def test_seeds_are_counted_for_a_probability_only(epsilon):
+    with pytest.raises(ValueError, match="epsilon must lie"):
+        seeds_to_certify(epsilon)
