@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.counting import Rate, checked_rate, finished, verdicts_at
+from sweep.analysis.selection import NOT_ASKED
 from sweep.core.verdict import Verdict
 from sweep.cube.reader import read_study
 from sweep.tables.formats import (
@@ -40,7 +41,7 @@ def answer(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> str:
             + _table(rows, data, confidence)
             + "".join(paragraph(f"* {note}", indent="  ") for note in notes)
         )
-    parts.append(paragraph(" ".join(_about_study(cube, rate))))
+    parts.append(paragraph(" ".join(_about_study(cube, verdict, rate))))
     return "\n".join(parts)
 
 
@@ -82,7 +83,7 @@ def _about_runs(verdict: xr.DataArray) -> Iterator[str]:
     if verdict.adaptive.any():
         runs = int(finished(verdict).sum())
     else:
-        runs = verdict.size
+        runs = int((verdict != NOT_ASKED).sum())
         remarks[Verdict.PENDING] = "Not yet computed: {}."
     for code, remark in remarks.items():
         if count := int((verdict == code).sum()):
@@ -112,14 +113,16 @@ def _values(symbol: str, values: "pd.Series[Any]") -> str:
     return f"{symbol} = {listing(values.unique().tolist())}"
 
 
-def _about_study(cube: xr.Dataset, rate: Rate) -> Iterator[str]:
+def _about_study(cube: xr.Dataset, verdict: xr.DataArray, rate: Rate) -> Iterator[str]:
     study = read_study(cube)
     seeds = counted(cube.sizes["seed"], "seed")
     yield f"Widths tried: {listing(cube.width.values.tolist())};"
-    if cube.adaptive.any():
-        yield f"up to {seeds} each. A search chose how many, and the brackets allow for that."
-    else:
-        yield f"{seeds} each."
+    searched, uneven = cube.adaptive.any(), (verdict == NOT_ASKED).any()
+    yield f"up to {seeds} each." if searched or uneven else f"{seeds} each."
+    if searched:
+        yield "A search chose how many, and the brackets allow for that."
+    if uneven:
+        yield "Some datasets or η were run on only a part of this grid."
     if study.eta_unit == "stability":
         yield "η is a fraction of each dataset's stability limit."
     if checked_rate(rate) not in study.plan.rates:

@@ -9,7 +9,7 @@ import xarray as xr
 from pyarrow.csv import CSVWriter
 from pyarrow.parquet import ParquetWriter
 
-from sweep.analysis.counting import Rate, as_words, verdicts_at
+from sweep.analysis.counting import Rate, as_words, finished, verdicts_at
 from sweep.core.verdict import StopReason, Verdict
 from sweep.cube.variables import CELL, MEASURED
 from sweep.tables.formats import without_formulas
@@ -52,8 +52,9 @@ def _blocks(cube: xr.Dataset) -> Iterator[xr.Dataset]:
 def _runs(cube: xr.Dataset, rate: Rate) -> pd.DataFrame:
     columns = cube[["eta_absolute", "verdict", *DETAILS, "error"]]
     runs = tidy(columns.assign(verdict=verdicts_at(cube, rate).variable))
-    runs = runs[runs.verdict != Verdict.PENDING]
-    return runs.astype(dict.fromkeys(COUNTS, "Int64")).assign(
+    runs = runs[finished(runs.verdict)]
+    return runs.assign(
+        **{name: runs[name].round().astype("Int64") for name in COUNTS},
         verdict=as_words(runs.verdict, Verdict),
         stop_reason=as_words(runs.stop_reason, StopReason),
         adaptive=bool(cube.adaptive),

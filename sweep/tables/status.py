@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sweep.analysis.counting import finished
+from sweep.analysis.counting import finished, verdicts_at
+from sweep.analysis.selection import NOT_ASKED
 from sweep.core.verdict import StopReason, Verdict
 from sweep.cube.reader import read_study
 from sweep.tables.answer import heading
@@ -21,8 +22,9 @@ MOST_ERRORS = 10
 
 def status(cube: xr.Dataset) -> str:
     cube = with_axes(cube)
-    done = finished(cube.verdict)
-    progress = f"{int(done.sum()):,} of {counted(done.size, 'run')} finished."
+    verdict = verdicts_at(cube, 1)
+    done, asked = finished(verdict), int((verdict != NOT_ASKED).sum())
+    progress = f"{int(done.sum()):,} of {counted(asked, 'run')} finished."
     if cube.adaptive.any():
         progress += " A search has chosen the seeds, and leaves pending those it does not need."
     reasons = _counts(cube.stop_reason.where(done, 0), StopReason)
@@ -38,7 +40,7 @@ def status(cube: xr.Dataset) -> str:
 
 def verdict_table(cube: xr.Dataset) -> pd.DataFrame:
     """The number of runs with each verdict, for each dataset."""
-    return _counts(cube.verdict, Verdict)
+    return _counts(verdicts_at(cube, 1), Verdict)
 
 
 def _counts(codes: xr.DataArray, flags: type[IntEnum]) -> pd.DataFrame:
