@@ -21,6 +21,10 @@ CAP = 3 / 8
 MOST_OVERSHOOT = 1.25
 #: Nor one that leaves a larger share of the pairs uncertain.
 MOST_UNCERTAIN = 0.25
+#: Nor one with a smaller γ, which must be positive and divides the chatter.
+LEAST_SPARE = 0.01
+#: α₀ is this share of the present kernel's rate, and on a second try this share of the α found.
+FIRST_GUESS, SECOND_GUESS = 0.6, 0.75
 
 # The weights κ and ν of Young's inequality: any positive pair is sound, and the best is taken.
 _KAPPA, _NU = (grid.ravel() for grid in np.meshgrid(*[np.geomspace(1e-4, 10, 18)] * 2))
@@ -48,22 +52,24 @@ def certify(
     cap = CAP if overshoot else 0.0
     # A bolder supposition leaves fewer pairs uncertain, but must then be met.
     spectrum = np.linalg.eigvalsh(network.products * network.gram + network.bias)
-    supposed = 0.6 * min(gain * (2 - gain) for gain in network.step_size * spectrum[[0, -1]])
+    gains = network.step_size * spectrum[[0, -1]]
+    supposed = FIRST_GUESS * min(gain * (2 - gain) for gain in gains)
     found, known = None, -1
     for _ in range(2):
-        if not supposed > 0.6 * least_shrink:
+        if not supposed > FIRST_GUESS * least_shrink:
             return None
         uncertain = within_reach(network, reach(network, supposed))
         pairs = int(np.count_nonzero(uncertain))
         if pairs == known:  # the weaker supposition made no more pairs uncertain
             return found
-        cost = pairs * (samples * (samples + columns) / 4 + 300)
-        if pairs > MOST_UNCERTAIN * uncertain.size or cost > 0.6 * step_cost / supposed:
+        # In cycles: pinning the pairs, against the steps that would shrink the loss by a factor e.
+        cost, waiting = pairs * (samples * (samples + columns) / 4 + 300), step_cost / supposed
+        if pairs > MOST_UNCERTAIN * uncertain.size or cost > FIRST_GUESS * waiting:
             return None
         found = contraction(network, pin(network, uncertain), cap, least_shrink)
         if found is None or found.shrink >= supposed:
             return found
-        supposed, known = 0.75 * found.shrink, pairs
+        supposed, known = SECOND_GUESS * found.shrink, pairs
     return None
 
 
@@ -85,7 +91,7 @@ def contraction(
 ) -> Certificate | None:
     """λmin of the matrix A of (9), if it is above `least_shrink`.
 
-    It bounds the descent for as long as only the kernel's marked pairs flip.
+    It bounds the descent for as long as only the kernel's marked pairs flip. `cap` is θ.
     """
     gain, chatter = network.step_size * kernel.low, network.step_size * kernel.chatter
     # The residual soon lies along the slowest mode, so most failures show on it at no cost.
@@ -102,10 +108,10 @@ def contraction(
     spilled = network.step_size * spill(kernel)
     spare = np.maximum(1 - spilled * _SPILL_WEIGHT, 1e-9)  # γ
     descent = np.minimum(2 * slow - _INFLATION * slow**2, 2 * fast - _INFLATION * fast**2)
-    best = np.argmax(descent - penalty(typical / spare, _NU) - (spare < 0.01))
+    best = np.argmax(descent - penalty(typical / spare, _NU) - (spare < LEAST_SPARE))
     chatter /= spare[best]
-    kept = 1 - cap * chatter.max()
-    if spare[best] < 0.01 or kept * MOST_OVERSHOOT < 1:
+    kept = 1 - cap * chatter.max()  # 1/B
+    if spare[best] < LEAST_SPARE or kept * MOST_OVERSHOOT < 1:
         return None
 
     matrix = 2 * gain - _INFLATION[best] * gain @ gain - np.diag(penalty(chatter, _NU[best]))

@@ -36,7 +36,7 @@ class Decision:
 def decide(course: Course, plan: Plan, probe: Callable[[], object] = lambda: None) -> Decision:
     """Run the course as far as the plan asks, calling `probe` at each of its probe steps."""
     ledger = course.ledger
-    # A run that is not to stop early needs only those between which its tail is measured.
+    # A run that is not to stop early needs only step 0 and the three that measure its tail.
     levels = list(MILESTONES if plan.stop_early else MILESTONES[:1] + MILESTONES[-3:])
     levels = [level * ledger.initial for level in levels]
     pauses = plan.probe_steps.tolist()

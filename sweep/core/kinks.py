@@ -38,7 +38,10 @@ def within_reach(network: Network, reach: Floats) -> Booleans:
 
 @compiled
 def list_marked(marked: Booleans, room: Integers) -> int:
-    """Put the indices of the marked entries at the start of `room`, and count them."""
+    """Put the indices of the marked entries at the start of `room`, and count them.
+
+    To spare a branch every index is stored, so `room` needs one place more than the count.
+    """
     count = 0
     for index in range(len(marked)):
         room[count] = index
@@ -70,6 +73,7 @@ def sliding_pairs(network: Network) -> Booleans:
         for sample in range(samples):
             duty[sample] = preactivations[neuron, sample] >= 0
             pull[sample] = duty[sample] * residual[sample]
+        # Coordinate descent on the duties. Rough ones do, as only 0 < duty < 1 matters.
         for _ in range(30):
             largest = 0.0
             for index in range(count):

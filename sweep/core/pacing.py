@@ -1,7 +1,8 @@
 """Advance a network by the cheaper means: dense steps, or screened epochs.
 
 The choice follows a cost model, in processor cycles, and never the clock. So every bit of a
-run depends on its inputs alone.
+run depends on its inputs alone. The numbers here are tuning: they change a run's time and its
+rounding, never its recursion, as every epoch is verified.
 """
 
 import math

@@ -5,6 +5,9 @@ between its ends z₀ and z₁. The bend comes from the turning of the push, and
 flips of its neuron's watched pairs. Let both ends clear the stray on one side of zero, by p
 and q ≥ p. Then Z kept its sign if (√p + √q)² > bend, and so if 3p + q > bend. Any other pair is
 retraced step by step.
+
+The path was walked as if no unwatched pair flipped. It is therefore true up to the first such
+flip, which it shows; so a path that shows none is true throughout.
 """
 
 import math
@@ -55,6 +58,7 @@ def add_missed(network: Network, watched: Integers, path: Path, room: Integers) 
             if following < last and watched[following] == base + i:
                 following += 1
             elif (
+                # The first test spares the second where only the watched pairs were not clear.
                 clear == samples - (last - first)
                 or is_clear(preactivations[neuron, i], shift[neuron, i], weight * bend[i], stray[i])
                 or retrace(network, path, base + i, watched, first, last)
@@ -69,6 +73,7 @@ def add_missed(network: Network, watched: Integers, path: Path, room: Integers) 
 
 @compiled
 def is_clear(before: float, move: float, bend: float, stray: float) -> bool:
+    """The test 3p + q > bend, for a pair that went from `before` to `before` + `move`."""
     side = math.copysign(1.0, before)
     start, end = side * before - stray, side * (before + move) - stray
     return (start > 0) & (end > 0) & (start + end + 2 * (start if start < end else end) > bend)

@@ -70,6 +70,39 @@ def test_thousands_of_proofs_hold_at_their_very_edge():
     assert with_uncertain_pairs > 300
 
 
+def claimed_shrink(network, marked, cap):
+    """The largest α that the claim of docs/certificate.md allows, over the grid of κ and ν."""
+    low, lost, chatter = pin(network, marked)
+    h, kappa, nu = network.step_size, certificate._KAPPA, certificate._NU
+    delta = np.sqrt(np.linalg.norm(lost)) + np.sqrt(chatter.max()) / 2  # (5)
+    gamma = 1 - h * (1 + nu) * (1 + 1 / kappa) * delta**2 / 2  # (6)
+    kappa, nu, gamma = (values[gamma > 0, None, None] for values in (kappa, nu, gamma))
+    d = h * np.diag(chatter) / gamma
+    descent = 2 * h * low - (1 + nu) * (1 + kappa) * h**2 * low @ low
+    return np.linalg.eigvalsh(descent - (0.5 - cap) * d - cap**2 * d**2 / nu)[:, 0].max()  # (9)
+
+
+def test_no_proof_claims_more_than_the_derivation(monkeypatch):
+    """Descent is seldom its worst case, so it would let a missing term or hypothesis pass."""
+    pinned = []
+
+    def spy(network, marked):
+        pinned.append(marked)
+        return pin(network, marked)
+
+    monkeypatch.setattr(certificate, "pin", spy)
+    rng, proofs = np.random.default_rng(1), 0
+    while proofs < 500:
+        course = random_course(rng)
+        network = course.network
+        if course.ledger.diverged or course.ledger.loss == 0:
+            continue
+        if found := certify(network, 1e-6, overshoot=True):
+            assert found.shrink <= claimed_shrink(network, pinned[-1], certificate.CAP)
+            assert not (within_reach(network, reach(network, found.shrink)) & ~pinned[-1]).any()
+            proofs += 1
+
+
 def test_the_delta_term_is_needed(monkeypatch):
     """Θ_low leaves out the uncertain neurons, which can push the kernel past stability."""
     clustered = np.column_stack([np.full(8, 3.0), np.eye(8)])
@@ -108,7 +141,7 @@ def test_the_chatter_term_is_needed():
 
 @pytest.mark.parametrize("cap", [0.0, 0.2, certificate.CAP])
 def test_the_potential_pays_for_every_crossing(cap):
-    """Inequality (7) of docs/certificate.md, in units in which w·ℓ = 1."""
+    """Inequality (7) of docs/certificate.md, in units in which b·ℓ = 1."""
     before, after = np.meshgrid(*[np.linspace(-2, 2, 1601)] * 2)
     crossing = np.where((before >= 0) != (after >= 0), abs(after), 0)
     potential = np.minimum(abs(after), cap) - np.minimum(abs(before), cap)
