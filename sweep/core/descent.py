@@ -42,6 +42,7 @@ def descend(problem: Problem, start: Start, eta: float, plan: Plan) -> Outcome:
         series[: len(probes)] = list(probes.values())
         first, final = probes[0], probe()
         predicted = kernel_losses(*start.kernel_modes, network.step_size, plan.loss_steps)
+        sliding = int(np.count_nonzero(sliding_pairs(network)))
     apart_initial = start.gram_spectra[2:]
     apart_final = spectra(problem.inner_products, network.gram - problem.limit_g)
     probed: dict[str, Any] = {}
@@ -65,7 +66,7 @@ def descend(problem: Problem, start: Start, eta: float, plan: Plan) -> Outcome:
         distance_h_initial=spectral_norm(apart_initial[1]),
         distance_g_final=spectral_norm(apart_final[0]),
         distance_h_final=spectral_norm(apart_final[1]),
-        sliding_pairs=int(np.count_nonzero(sliding_pairs(network))),
+        sliding_pairs=sliding,
         loss=curve,
         loss_kernel=predicted,
         **probed,

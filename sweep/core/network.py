@@ -5,7 +5,6 @@ and Z advance by increments and are never recomputed from the weights. So roundi
 floor under the loss, which would fake a violation when the envelope came down to it.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -116,16 +115,18 @@ def dense_step(network: Network) -> float:
         bias_change += network.bias * push[sample]
     spread_push(network, push)
     propose(network)
-    for sample in range(len(push)):
-        residual[sample] += bias_change
+    # Summed apart from r: added to it one by one, a wide network's tiny shares would all be lost.
+    change = np.full(len(push), bias_change)
     for neuron in range(len(output)):
         weight = output[neuron]
         for sample in range(len(push)):
             value, move = preactivations[neuron, sample], shift[neuron, sample]
-            residual[sample] += weight * relu_change(value, move)
+            change[sample] += weight * relu_change(value, move)
             preactivations[neuron, sample] = value + move
+    accumulate(residual, change)
     accept(network, push)
-    before, after = 1 / math.sqrt(dot(push, push)), 1 / math.sqrt(dot(residual, residual))
+    # The buffer now becomes `last_turn`. An exact fit divides by zero, which NumPy's floats bear.
+    before, after = 1 / np.sqrt(dot(push, push)), 1 / np.sqrt(dot(residual, residual))
     for sample in range(len(push)):
         push[sample] = -after * residual[sample] - before * push[sample]
     return 1 / before

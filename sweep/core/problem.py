@@ -111,12 +111,12 @@ def make_problem(
 
 
 def _as_numbers(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-    if np.iscomplexobj(x) or np.iscomplexobj(y):
-        raise InputError("x and y must be real numbers, not complex ones.")
     try:
+        if np.iscomplexobj(x) or np.iscomplexobj(y):
+            raise TypeError("they are complex")
         inputs, labels = (np.array(values, dtype=float, order="C") for values in (x, y))
     except (TypeError, ValueError) as error:
-        raise InputError(f"x and y must be arrays of numbers: {error}") from None
+        raise InputError(f"x and y must be arrays of real numbers: {error}") from None
     if (
         inputs.ndim != 2
         or not inputs.size
@@ -141,6 +141,9 @@ def _check_values(x: Floats, y: Floats, numbers: np.ndarray) -> None:
     for fault, found in faults.items():
         if found.any():
             raise InputError(f"These rows {fault}: {listed(numbers[found])}.")
+    # A network that starts at zero would have a loss that underflows, and pass for an exact fit.
+    if 0 < np.abs(y).max() < 1 / LARGEST_VALUE:
+        raise InputError(f"The labels are all below {1 / LARGEST_VALUE:g}. Rescale the data.")
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

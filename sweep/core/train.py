@@ -84,6 +84,8 @@ def train(
     width, seed = _whole("width", width, 1), _whole("seed", seed, 0)
     if not _is_number(eta):
         raise InputError(f"eta must be a number, not {eta!r}.")
+    if not (np.iterable(rates) and all(map(_is_number, rates))):
+        raise InputError(f"rates must be a list of numbers, not {rates!r}.")
     if steps is None:
         plan = Plan(tuple(rates), _whole("max_steps", max_steps, 0), stop_early)
     else:
@@ -107,7 +109,16 @@ def trace(
     course = Course(problem, start, eta)
     ledger = course.ledger
     stretches = [np.array([ledger.initial])]
-    course.listeners.append(lambda _, losses: stretches.append(losses.copy()))
+
+    def keep_losses(steps: int, losses: Floats) -> None:
+        if steps + len(losses) > MOST_RECORDED_STEPS:
+            raise InputError(
+                f"The run is past the limit of {MOST_RECORDED_STEPS:,} recorded losses. "
+                "Lower max_steps."
+            )
+        stretches.append(losses.copy())
+
+    course.listeners.append(keep_losses)
     with one_blas_thread(), np.errstate(all="ignore"):
         decision = decide(course, plan)
         first_violation = ledger.first_violation
@@ -142,7 +153,7 @@ def _weights(problem: Problem, start: Start, course: Course) -> Weights:
 
 
 def _whole(name: str, value: float, least: int) -> int:
-    if not (_is_number(value) and value >= least and value % 1 == 0):
+    if not (_is_number(value) and least <= value < math.inf and value % 1 == 0):
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 

@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 
 import sweep
-from sweep import StopReason, Verdict
+from sweep import Setting, StopReason, Verdict
 from sweep.core.course import Course
+from sweep.core.ledger import Ledger
+from sweep.core.plan import Plan
 from sweep.core.problem import make_problem
-from sweep.core.start import draw_start
+from sweep.core.start import draw_start, start_from
+from sweep.core.train import trace
 from tests.core.paper import reference_data
 
 X, Y = reference_data()
@@ -24,6 +27,17 @@ def test_a_step_too_small_to_see_decides_nothing_without_a_proof(width):
         (Verdict.UNDECIDED, StopReason.STEP_LIMIT),
         (Verdict.HOLDS, StopReason.PROVED),
     ]
+
+
+@pytest.mark.parametrize("eta", [1e-14, 1e-13, 1e-12])
+def test_a_wide_network_keeps_each_neurons_tiny_share_of_a_step(eta):
+    """Any one share is lost beside the residual, and losing them all would fake a violation."""
+    for seed in range(5):
+        run = sweep.train(np.eye(2), [1, -1], width=100_000, eta=eta, seed=seed, steps=1)
+        assert math.isnan(run.first_violation)
+        assert run.loss[1] / run.loss[0] - 1 == pytest.approx(
+            run.outcome.loss_kernel[1] / run.outcome.loss_kernel[0] - 1, rel=0.1, abs=0
+        )
 
 
 @pytest.mark.parametrize("eta", [1e6, 1e100, 1.5 / DECAY])
@@ -47,6 +61,13 @@ def test_the_first_violation_is_the_first_step_above_the_envelope():
         above = run.loss > run.loss[0] * (1 - 0.3 * DECAY) ** np.arange(len(run.loss))
         assert run.first_violation == np.argmax(above) > 0
         assert run.steps == (run.first_violation if stop_early else 5000)
+
+
+def test_a_proofs_overshoot_must_fit_under_the_envelope():
+    ledger = Ledger(rho=0.1, samples=1, initial=1.0, loss=1.0)
+    ledger.enter(np.array([0.5, 0.4]))
+    assert ledger.rate_with_room(1.0) == pytest.approx((1 - 0.4**0.5) / 0.1)
+    assert ledger.rate_with_room(1.25) == pytest.approx((1 - 0.5**0.5) / 0.1)
 
 
 def test_one_run_decides_several_rates():
@@ -75,6 +96,31 @@ def test_the_interval_brackets_the_rate_far_past_the_floor(width, eta):
     assert compared
 
 
+@pytest.mark.parametrize("samples", [3, 4, 5, 7])
+def test_rounding_past_the_floor_fakes_no_failure(samples):
+    """With no active neuron and equal labels, the residual shrinks by exactly 1 − 2η a step."""
+    problem, eta = make_problem(np.eye(samples), np.ones(samples)), 0.07
+    run = trace(problem, start_from(problem, -np.ones((1, samples)), np.ones(1)), eta, Plan())
+    exact = (1 - (1 - 2 * eta) ** 2) / (eta * problem.decay)
+    assert run.rate_low <= exact <= run.rate_high * (1 + 1e-9)
+
+
+def test_the_prediction_sees_a_slow_mode_that_the_loss_does_not_show():
+    """Two steady neurons carry one sample each, and the slow one's is all but fitted."""
+    problem = make_problem(np.eye(2), [8.0, 1.0 + 1e-14], Setting(biases=False))
+    start = start_from(problem, np.array([[9.0, -9.0], [-9.0, 10.0]]), np.array([1.0, 0.1]))
+    run = trace(problem, start, 0.5, Plan(rates=(2.0,), stop_early=False))
+    slow = (1 - (1 - 0.5 * 0.1**2) ** 2) / (0.5 * problem.decay)
+    assert run.rate_low <= slow < 2
+
+
+def test_a_run_that_outgrows_the_record_is_stopped(monkeypatch):
+    monkeypatch.setattr("sweep.core.train.MOST_RECORDED_STEPS", 1000)
+    assert sweep.train(X, Y, width=4, eta=1e6, max_steps=10**12).steps == 1
+    with pytest.raises(sweep.InputError, match="Lower max_steps"):
+        sweep.train(X, Y, width=4, eta=1e-20, max_steps=10**12)
+
+
 def test_a_network_that_already_fits_holds():
     problem = make_problem([[1.0]], [0.0])
     seed = next(seed for seed in range(9) if draw_start(problem, 1, seed).residual[0] == 0)
@@ -94,6 +140,9 @@ def test_a_network_that_already_fits_holds():
         ({"steps": 2.5}, "steps must"),
         ({"steps": 10**12}, "past the limit"),
         ({"rates": []}, "rates must"),
+        ({"rates": 2}, "rates must"),
+        ({"rates": ["1"]}, "rates must"),
+        ({"steps": np.float64("inf")}, "steps must"),
     ],
 )
 def test_bad_arguments_are_named(arguments, cause):

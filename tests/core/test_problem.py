@@ -20,11 +20,18 @@ DU = Setting(biases=False, output_weights="sign")
         ([[1e200, 0], [0, 1], [1, 1]], "Rescale the data: 1"),
         ([[1, 0], [0, 1]], "shape"),
         ([["a", 1], [0, 1], [1, 1]], "numbers"),
+        ([[1], [0, 1], [1, 1]], "numbers"),
+        ([[1j, 0], [0, 1], [1, 1]], "complex"),
     ],
 )
 def test_unusable_data_are_refused_by_row(x, cause):
     with pytest.raises(InputError, match=cause):
         make_problem(x, [1, 2, 3])
+
+
+def test_labels_whose_loss_would_underflow_are_refused():
+    with pytest.raises(InputError, match="labels are all below"):
+        make_problem(np.eye(2), [0, 1e-200])
 
 
 def test_antipodal_rows_are_kept_and_noted():

@@ -20,7 +20,7 @@ from sweep.core.problem import make_problem
 from sweep.core.setting import Setting
 from sweep.core.start import draw_start, start_from
 from sweep.core.train import trace
-from sweep.core.verification import add_missed
+from sweep.core.verification import add_missed, is_clear
 from sweep.core.walk import Corridor, walk
 from tests.core.paper import descend_literally, sphere
 
@@ -118,6 +118,16 @@ def test_an_epoch_is_exact_once_verified(samples, dim, width, fraction, biases, 
     np.testing.assert_allclose(network.gram, gram, atol=1e-12)
 
 
+def test_a_clear_pair_cannot_reach_zero_within_its_bounds():
+    rng, fraction, cleared = np.random.default_rng(0), np.linspace(0, 1, 201), 0
+    for before, move, bend, stray in rng.uniform([-1, -1, 0, 0], [1, 1, 4, 0.3], (2000, 4)):
+        if is_clear(before, move, bend, stray):
+            chord = np.sign(before) * (before + fraction * move)
+            assert (chord > fraction * (1 - fraction) * bend + stray).all()
+            cleared += 1
+    assert cleared > 200
+
+
 @pytest.mark.parametrize(("samples", "dim", "width"), [(16, 8, 2000), (37, 5, 500), (21, 30, 900)])
 def test_long_runs_are_screened_and_equal_dense_steps(samples, dim, width):
     problem = make_problem(*sphere(samples, dim))
@@ -134,6 +144,9 @@ def test_long_runs_are_screened_and_equal_dense_steps(samples, dim, width):
 def test_it_runs_with_the_jit_off():
     call = "sweep.train(*sphere(5, 3), width=24, eta=0.4, seed=1, stop_early=False, max_steps=300)"
     script = f"import sweep; from tests.core.paper import sphere; r = {call}; r.outcome; "
+    # An exact fit after one step, and an overflow.
+    script += "sweep.train([[1]], [1], width=1, eta=0.5, seed=4).outcome; "
+    script += "sweep.train([[1e29, 0], [0, 1e29]], [1, 2], width=4, eta=1e100).outcome; "
     printed = subprocess.run(
         [sys.executable, "-W", "error", "-c", script + "print(r.loss[100])"],
         env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
