@@ -106,8 +106,8 @@ def _done(curves: NDArray[np.int8]) -> Integers:
 
 def _counts(curves: NDArray[np.int8], runs: Integers) -> Counts:
     """The counts among each cell's first `runs` seeds, with an axis for ε before the widths."""
-    most = runs.max(initial=0)
-    curves, leading = curves[..., :most], np.arange(most) < runs[..., None]
+    runs, most = runs[..., None, :], runs.max(initial=0)
+    curves, leading = curves[..., None, :, :most], np.arange(most) < runs[..., None]
     failures = np.count_nonzero(leading & (curves == Verdict.FAILS.value), axis=-1)
     holding = np.count_nonzero(leading & (curves == Verdict.HOLDS.value), axis=-1)
-    return Counts(*(count[..., None, :] for count in (runs, failures, runs - failures - holding)))
+    return Counts(runs, failures, runs - failures - holding)

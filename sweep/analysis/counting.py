@@ -34,7 +34,10 @@ def checked_rate(rate: Rate) -> Rate:
 
 
 def verdicts_at(cube: xr.Dataset, rate: Rate, along: tuple[str, ...] = ("seed",)) -> xr.DataArray:
-    """Every run's verdict at `rate`: undecided where its stored interval cannot settle it."""
+    """Every run's verdict at `rate`: undecided where its stored interval cannot settle it.
+
+    A pending run that no spec asked for is NOT_ASKED.
+    """
     if checked_rate(rate) == 1:
         return loaded(select(cube, ["verdict"], along)).verdict
     multiple = rate_multiple(cube, rate)

@@ -57,7 +57,7 @@ class Summary:
         agree = xr.apply_ufunc(np.isclose, estimate_low, estimate_high, AGREEMENT, 0)
         estimates = xr.Dataset(
             {
-                "estimate": ((estimate_low.where(agree) + estimate_high) / 2),
+                "estimate": (estimate_low.where(agree) + estimate_high) / 2,
                 "estimate_low": estimate_low,
                 "estimate_high": estimate_high,
             }

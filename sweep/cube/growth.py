@@ -11,7 +11,7 @@ import platform
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, version
 
 import numpy as np
@@ -138,14 +138,10 @@ def _move(folder: Folder, old: Layout, new: Layout, group: tuple[Variable, ...])
     if math.prod(old.arrays[group[-1].name].shape) >= MANY_RUNS and group is RUNS:
         logger.info("Rearranging %s for the new grid. This copies its results once.", folder)
     for block in arrays[-1].all_chunks():
-        if translate(folder, old, new, group[-1].name, block).any():
+        values_of = partial(translate, folder, old, new, chunk=block)
+        if values_of(group[-1].name).any():
             folder.write(
-                {
-                    array.key(block): array.encode(
-                        translate(folder, old, new, array.variable.name, block)
-                    )
-                    for array in moved
-                }
+                {each.key(block): each.encode(values_of(each.variable.name)) for each in moved}
             )
 
 

@@ -11,6 +11,7 @@ from sweep.core.setting import Setting
 from sweep.core.threads import one_blas_thread
 from sweep.cube.study import Study
 from sweep.cube.variables import RESULTS, TABLES
+from sweep.theory.constants import Constants
 
 
 def rebuild_problem(x: Floats, y: Floats, setting: Setting) -> Problem:
@@ -36,13 +37,10 @@ def _row(study: Study, name: str, problem: Problem) -> dict[str, ArrayLike]:
     etas = study.eta * (problem.stability_limit if study.eta_unit == "stability" else 1.0)
     return {
         **{str(key): each.values for key, each in bounds.transpose("epsilon", "result").items()},
-        **{
-            each.name: getattr(problem, each.name) for each in TABLES if hasattr(problem, each.name)
-        },
+        **{key: getattr(problem, key) for key in ("x", "y", "dim", "decay", "stability_limit")},
+        **vars(Constants.of_problem(problem)),
         "content_hash": study.datasets[name].hash,
         "preprocessing": study.datasets[name].preprocessing,
-        "input_norm": np.linalg.norm(problem.x),
-        "label_norm": np.linalg.norm(problem.y),
         "eta_absolute": etas,
         "rate_infinite_width": [problem.infinite_width_rate(eta) for eta in etas],
     }

@@ -1,7 +1,5 @@
 """Data frames and arrays as datasets. Messages count their rows from 1."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -56,10 +54,10 @@ def from_arrays(x: ArrayLike, y: ArrayLike) -> Dataset:
         return from_frame(table, Selection(target=-1))
 
     table = pd.DataFrame(inputs, index=rows, columns=range(1, inputs.shape[1] + 1))
-    data = Dataset("", to_numbers(table, None, "."), np.empty(0), rows)
+    features = to_numbers(table, None, ".")
     if classes := two_classes(column):
-        return replace(data, y=classes[0], notes=(classes[1],))
-    return replace(data, y=to_numbers(column.to_frame(), None, ".").ravel())
+        return Dataset("", features, classes[0], rows, (classes[1],))
+    return Dataset("", features, to_numbers(column.to_frame(), None, ".").ravel(), rows)
 
 
 def _unmasked(values: ArrayLike) -> np.ndarray:

@@ -39,9 +39,8 @@ def table_in(sheet: pd.DataFrame, selection: Selection) -> pd.DataFrame:
 
 def mentions(sheet: pd.DataFrame, target: Column) -> bool:
     """Whether a cell near the top of the sheet could be the target's name."""
-    return isinstance(target, str) and folded(target) in map(
-        folded, sheet.head(HEAD).to_numpy().flat
-    )
+    cells = sheet.head(HEAD).to_numpy().flat
+    return isinstance(target, str) and folded(target) in map(folded, cells)
 
 
 def _names(row: pd.Series, overhangs: bool) -> pd.Series:
@@ -113,12 +112,12 @@ def _stands_out(rows: Rows) -> bool:
     first, rest = values[0], values[1:]
     if not rest.size or len(set(first)) < len(first):
         return False
-    whole = np.all(values % 1 == 0, axis=1)
+    whole = (values % 1 == 0).all(axis=1)
     # The last name is often the odd one, as the label's.
     steps = np.diff(values[:, : max(3, len(first) - 1)])
     even = np.isclose(steps, steps[:, :1]).all(axis=1) & (len(first) > 2)
     far = np.abs(first - np.median(rest, axis=0)) > FAR * np.ptp(rest, axis=0)
-    patterned = any(rule[0] and rule[1:].mean() < 0.5 for rule in (whole, even))
+    patterned = any(rule[0] and rule[1:].mean() < 0.5 for rule in np.array([whole, even]))
     return patterned or bool(len(rest) > 1 and far.mean() >= 0.5)
 
 
