@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweep.core.arrays import Floats
+from sweep.core.jit import compiled, dot, extreme_eigenvalues
 from sweep.core.kinks import PinnedKernel, pin, within_reach
 from sweep.core.network import Network
 
@@ -51,8 +52,8 @@ def certify(
     samples, columns = network.inputs.shape
     cap = CAP if overshoot else 0.0
     # A bolder supposition leaves fewer pairs uncertain, but must then be met.
-    spectrum = np.linalg.eigvalsh(network.products * network.gram + network.bias)
-    gains = network.step_size * spectrum[[0, -1]]
+    spectrum = extreme_eigenvalues(network.products * network.gram + network.bias)
+    gains = [network.step_size * eigenvalue for eigenvalue in spectrum]
     supposed = FIRST_GUESS * min(gain * (2 - gain) for gain in gains)
     found, known = None, -1
     for _ in range(2):
@@ -73,12 +74,15 @@ def certify(
     return None
 
 
+@compiled
 def reach(network: Network, shrink: float) -> Floats:
     """How far Z[k, i] can ever move, in units of |aₖ|, under the supposition (2)."""
     steps = (1 + math.sqrt(1 - shrink)) / shrink  # Σ (1 − shrink)^(t/2)
-    norm = math.sqrt(MOST_OVERSHOOT * (network.residual @ network.residual))
-    row_norms = np.sqrt(np.vecdot(network.products, network.products))
-    return (1 + MARGIN) * network.step_size * norm * steps * row_norms
+    norm = math.sqrt(MOST_OVERSHOOT * dot(network.residual, network.residual))
+    reaches = np.empty(len(network.residual))
+    for sample, row in enumerate(network.products):
+        reaches[sample] = (1 + MARGIN) * network.step_size * norm * steps * math.sqrt(dot(row, row))
+    return reaches
 
 
 def spill(kernel: PinnedKernel) -> float:
@@ -104,7 +108,7 @@ def contraction(
         return (0.5 - cap) * chatter + (cap * chatter) ** 2 / nu
 
     # The weights are chosen on the slowest and the fastest mode alone.
-    slow, fast = np.linalg.eigvalsh(gain)[[0, -1]]
+    slow, fast = extreme_eigenvalues(gain)
     spilled = network.step_size * spill(kernel)
     spare = np.maximum(1 - spilled * _SPILL_WEIGHT, 1e-9)  # γ
     descent = np.minimum(2 * slow - _INFLATION * slow**2, 2 * fast - _INFLATION * fast**2)
@@ -115,5 +119,5 @@ def contraction(
         return None
 
     matrix = 2 * gain - _INFLATION[best] * gain @ gain - np.diag(penalty(chatter, _NU[best]))
-    shrink = np.linalg.eigvalsh(matrix)[0] - MARGIN * _INFLATION[best] * (fast + spilled)
+    shrink = extreme_eigenvalues(matrix)[0] - MARGIN * _INFLATION[best] * (fast + spilled)
     return Certificate(float(shrink), float(1 / kept)) if shrink > least_shrink else None

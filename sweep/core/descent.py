@@ -8,8 +8,7 @@ import numpy as np
 from sweep.core.arrays import Floats
 from sweep.core.course import Course
 from sweep.core.decision import decide
-from sweep.core.diagnostics import Probe, kernel_losses, opening_probe, spectral_norm, take_probe
-from sweep.core.gram import spectra
+from sweep.core.diagnostics import Probe, distances, kernel_losses, opening_of, take_probe
 from sweep.core.kinks import sliding_pairs
 from sweep.core.outcome import Outcome
 from sweep.core.plan import Plan
@@ -24,7 +23,8 @@ def descend(problem: Problem, start: Start, eta: float, plan: Plan) -> Outcome:
     loss_steps = plan.loss_steps.tolist()
     curve = np.full(len(loss_steps), np.nan)
     curve[0] = ledger.initial
-    probes = {0: opening_probe(start)}
+    opening = opening_of(problem, start)
+    probes = {0: opening.probe}
 
     def keep_losses(steps: int, losses: Floats) -> None:
         kept = slice(bisect_right(loss_steps, steps), bisect_right(loss_steps, steps + len(losses)))
@@ -32,7 +32,7 @@ def descend(problem: Problem, start: Start, eta: float, plan: Plan) -> Outcome:
 
     def probe() -> Probe:
         if ledger.steps not in probes:
-            probes[ledger.steps] = take_probe(start, network)
+            probes[ledger.steps] = take_probe(problem, start, network)
         return probes[ledger.steps]
 
     course.listeners.append(keep_losses)
@@ -41,10 +41,11 @@ def descend(problem: Problem, start: Start, eta: float, plan: Plan) -> Outcome:
         series = np.full((len(plan.probe_steps), len(Probe._fields)), np.nan)
         series[: len(probes)] = list(probes.values())
         first, final = probes[0], probe()
-        predicted = kernel_losses(*start.kernel_modes, network.step_size, plan.loss_steps)
+        predicted = kernel_losses(
+            opening.eigenvalues, opening.mode_losses, network.step_size, plan.loss_steps
+        )
         sliding = int(np.count_nonzero(sliding_pairs(network)))
-    apart_initial = start.gram_spectra[2:]
-    apart_final = spectra(problem.inner_products, network.gram - problem.limit_g)
+    distance_g, distance_h = distances(problem.inner_products, network.gram, problem.limit_g)
     probed: dict[str, Any] = {}
     for name, value, values in zip(Probe._fields, final, series.T, strict=True):
         probed[f"{name}_final"], probed[f"{name}_probe"] = value, values
@@ -62,10 +63,10 @@ def descend(problem: Problem, start: Start, eta: float, plan: Plan) -> Outcome:
         loss_final=ledger.loss,
         lambda_min_g_initial=first.lambda_min_g,
         lambda_min_h_initial=first.lambda_min_h,
-        distance_g_initial=spectral_norm(apart_initial[0]),
-        distance_h_initial=spectral_norm(apart_initial[1]),
-        distance_g_final=spectral_norm(apart_final[0]),
-        distance_h_final=spectral_norm(apart_final[1]),
+        distance_g_initial=opening.distances[0],
+        distance_h_initial=opening.distances[1],
+        distance_g_final=distance_g,
+        distance_h_final=distance_h,
         sliding_pairs=sliding,
         loss=curve,
         loss_kernel=predicted,

@@ -2,13 +2,14 @@
 
 import math
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sweep.core.arrays import Floats, Integers
-from sweep.core.gram import spectra
-from sweep.core.jit import compiled, compiled_sums
+from sweep.core.jit import compiled, compiled_sums, extreme_eigenvalues
 from sweep.core.network import Network, weight_movement
+from sweep.core.problem import Problem
 from sweep.core.start import Start
 
 
@@ -24,27 +25,54 @@ class Probe(NamedTuple):
     bias_movement: float
 
 
-def opening_probe(start: Start) -> Probe:
-    of_g, of_h, _, _ = start.gram_spectra
-    return Probe(of_g[0], of_h[0], 0.0, 0.0, 0.0, 0.0, 0.0)
+class Opening(NamedTuple):
+    """What is measured at step 0, and so is the same for every η."""
+
+    probe: Probe
+    distances: tuple[float, float]  #: of 𝒢 and ℋ from their limits
+    eigenvalues: Floats  #: of the kernel
+    mode_losses: Floats  #: the part of the loss along each of its eigenvectors
 
 
-def take_probe(start: Start, network: Network) -> Probe:
-    problem, gram = start.problem, network.gram
-    of_g, of_h, drift_g, drift_h = spectra(problem.inner_products, gram, gram - start.gram_g)
+_openings: WeakKeyDictionary[Start, Opening] = WeakKeyDictionary()
+
+
+def opening_of(problem: Problem, start: Start) -> Opening:
+    if start not in _openings:
+        least_g, least_h = least_eigenvalues(problem.inner_products, start.gram_g)
+        eigenvalues, modes = np.linalg.eigh(problem.kernel(start.gram_g))
+        _openings[start] = Opening(
+            Probe(least_g, least_h, 0.0, 0.0, 0.0, 0.0, 0.0),
+            distances(problem.inner_products, start.gram_g, problem.limit_g),
+            eigenvalues,
+            (start.residual @ modes) ** 2 / problem.samples,
+        )
+    return _openings[start]
+
+
+def take_probe(problem: Problem, start: Start, network: Network) -> Probe:
     flipped = count_flips(start.preactivations.ravel(), network.preactivations.ravel())
     return Probe(
-        of_g[0],
-        of_h[0],
-        spectral_norm(drift_g),
-        spectral_norm(drift_h),
+        *least_eigenvalues(problem.inner_products, network.gram),
+        *distances(problem.inner_products, network.gram, start.gram_g),
         flipped / start.preactivations.size,
         *largest_movement(weight_movement(network), problem.dim),
     )
 
 
-def spectral_norm(eigenvalues: list[float]) -> float:
-    return max(abs(eigenvalues[0]), abs(eigenvalues[-1]))
+@compiled
+def least_eigenvalues(inner_products: Floats, gram_g: Floats) -> tuple[float, float]:
+    """λmin of 𝒢 and of ℋ = XXᵀ ∘ 𝒢."""
+    return extreme_eigenvalues(gram_g)[0], extreme_eigenvalues(inner_products * gram_g)[0]
+
+
+@compiled
+def distances(inner_products: Floats, gram_g: Floats, other_g: Floats) -> tuple[float, float]:
+    """The spectral distance between two 𝒢, and between their ℋ."""
+    difference = gram_g - other_g
+    low_g, high_g = extreme_eigenvalues(difference)
+    low_h, high_h = extreme_eigenvalues(inner_products * difference)
+    return max(abs(low_g), abs(high_g)), max(abs(low_h), abs(high_h))
 
 
 @compiled

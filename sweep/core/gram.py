@@ -45,12 +45,6 @@ def _upper(found: Booleans) -> Integers:
     return indices[indices[:, 0] < indices[:, 1]]
 
 
-def spectra(inner_products: Floats, *grams: Floats) -> list[list[float]]:
-    """The eigenvalues of each matrix M and then of XXᵀ ∘ M, as ℋ is XXᵀ ∘ 𝒢."""
-    both = [matrix for gram in grams for matrix in (gram, inner_products * gram)]
-    return np.linalg.eigvalsh(np.array(both)).tolist()
-
-
 def least_eigenvalue(gram: Floats) -> float:
     """λmin of a Gram matrix, and exactly 0 where rounding cannot tell it from 0."""
     eigenvalues = np.linalg.eigvalsh(gram)

@@ -64,3 +64,10 @@ def dot(left: Floats, right: Floats) -> float:
 def accumulate(total: Floats, change: Floats) -> None:
     for index in range(len(total)):
         total[index] += change[index]
+
+
+@compiled
+def extreme_eigenvalues(matrix: Floats) -> tuple[float, float]:
+    """The least and the largest eigenvalue of a symmetric matrix."""
+    eigenvalues = np.linalg.eigvalsh(matrix)
+    return eigenvalues[0], eigenvalues[-1]
