@@ -89,14 +89,12 @@ def streamed(analysis: Callable[[xr.Dataset], xr.Dataset], cube: xr.Dataset) -> 
 
 
 def inference_for(cube: xr.Dataset, confidence: float) -> Inference:
-    """Fixed-n tests only for a cube in which both marks say that no search chose the seeds."""
+    """Fixed-n tests only for a cube that bears no mark of a search, and cannot have lost one."""
     _check_type(cube)
-    fixed = (
-        {"verdict", "adaptive"} <= cube.variables.keys()
-        and cube.verdict.dtype == VERDICT.dtype
-        and not loaded(cube[["adaptive"]]).adaptive.any()
-    )
-    return Inference.at(confidence, sequential=not fixed)
+    # A search's uint8 verdicts become int16 or floats when xarray joins or masks them.
+    unmixed = "verdict" in cube and cube.verdict.dtype in (VERDICT.dtype, int)
+    searched = "adaptive" in cube.variables and bool(loaded(cube[["adaptive"]]).adaptive.any())
+    return Inference.at(confidence, sequential=searched or not unmixed)
 
 
 def described(result: xr.Dataset, meanings: dict[str, str], **attrs: object) -> xr.Dataset:

@@ -1,9 +1,10 @@
-"""The largest run that sweep takes on."""
+"""The largest run and grid that sweep takes on."""
 
 from sweep.errors import InputError
 
 MAX_SAMPLES = 5_000
 MAX_RUN_BYTES = 16 * 2**30
+MAX_CELLS = 10**8
 
 
 def run_bytes(samples: int, dim: int, width: int) -> int:

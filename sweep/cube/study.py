@@ -12,13 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sweep.core.arrays import Floats, Integers
+from sweep.core.limits import MAX_CELLS
 from sweep.core.plan import Plan
 from sweep.core.setting import Setting
 from sweep.cube.grids import Grid, from_ranges, read_grids, to_ranges, union, with_grid
 from sweep.cube.variables import CELL, RESULTS, START, TEXT
 from sweep.errors import InputError
-
-MAX_CELLS = 10**8
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from sweep.core.limits import check_size
+from sweep.core.limits import MAX_CELLS, check_size
 from sweep.core.plan import MOST_STEPS, Plan
 from sweep.core.setting import Setting
 from sweep.datasets import Dataset
@@ -21,7 +21,6 @@ from sweep.spec.table import Count, Positive, Table
 
 logger = logging.getLogger("sweep")
 
-MAX_CELLS = 100_000_000
 MAX_DATASETS = 1_000
 MAX_GENERATED_VALUES = 100_000_000
 
