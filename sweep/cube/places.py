@@ -20,6 +20,6 @@ def folder_at(store: Store | None) -> Folder:
         except ImportError:
             raise InputError('An s3:// store needs s3fs: pip install "gd-sweep[s3]".') from None
         return S3Folder(name)
-    if not name or "://" in name:
+    if not name or "://" in name or "\0" in name:
         raise InputError(f"A store is a local path or an s3:// address, not {name!r}.")
     return LocalFolder(name)

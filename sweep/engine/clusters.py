@@ -1,8 +1,9 @@
 """Where a study runs: on the caller's Client, a running scheduler, batch jobs or this machine."""
 
+import json
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -53,12 +54,8 @@ class Site:
                 f"workers must be from 1 to {_most_workers(0)}, which is what this machine's "
                 f"memory holds, not {self.workers!r}."
             )
-        is_file = self.scheduler is not None and Path(self.scheduler).is_file()
-        if self.scheduler is not None and not is_file and ":" not in str(self.scheduler):
-            raise InputError(
-                f"{str(self.scheduler)!r} is neither a scheduler file nor an address "
-                "such as tcp://host:8786."
-            )
+        if self.scheduler is not None:
+            _address_of(self.scheduler)
 
     @contextmanager
     def connect(self, most_runs: int, run_bytes: int) -> Iterator[Pool]:
@@ -67,7 +64,7 @@ class Site:
             if self.client is not None:
                 yield _checked(self.client)
             elif self.scheduler is not None:
-                yield _checked(stack.enter_context(_client_of(str(self.scheduler))))
+                yield _checked(stack.enter_context(_client_of(_address_of(self.scheduler))))
             else:
                 if self.table and not self.workers:
                     count, own = self.table.jobs * self.table.cores, job_workers(self.table)
@@ -88,13 +85,30 @@ def _most_workers(run_bytes: int) -> int:
     return max(1, MEMORY_LIMIT // (WORKER_BYTES + run_bytes))
 
 
-def _client_of(scheduler: str) -> closing[Client]:
-    place = "scheduler_file" if Path(scheduler).is_file() else "address"
+def _address_of(scheduler: str | PathLike[str]) -> str:
+    """An address as it is, or the one in a scheduler file."""
+    name = str(scheduler)
+    if Path(name).is_file():
+        with suppress(ValueError):
+            match json.loads(Path(name).read_bytes()):
+                case {"address": str(address)}:
+                    return address
+        raise InputError(
+            f"{name} is not a scheduler file. `dask scheduler --scheduler-file` writes one."
+        )
+    if ":" not in name:
+        raise InputError(
+            f"{name!r} is neither a scheduler file nor an address such as tcp://host:8786."
+        )
+    return name
+
+
+def _client_of(address: str) -> closing[Client]:
     try:
-        return closing(Client(**{place: scheduler}, set_as_default=False))
+        return closing(Client(address, set_as_default=False))
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {scheduler} ({error}). "
+            f"No Dask scheduler answers at {address} ({error}). "
             "Check the address, and Dask's TLS settings if it begins with tls://."
         ) from None
 

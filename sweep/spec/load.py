@@ -22,7 +22,9 @@ def load_spec(spec: Spec | Mapping[str, Any] | str | os.PathLike[str]) -> Spec:
         return _validate(spec, Path(), prefix="")
     if not isinstance(spec, str | os.PathLike):
         raise InputError(f"A spec is a path, a dict or a Spec, not {type(spec).__name__}.")
-    path = Path(spec)
+    if "\0" in (name := os.fspath(spec)):
+        raise InputError(f"The spec's path {name!r} holds a NUL character. Remove it.")
+    path = Path(os.path.expanduser(name))  # noqa: PTH111
     return _validate(_read(path), path.parent, prefix=f"{path}: ")
 
 
@@ -43,6 +45,8 @@ def _packaged(name: str) -> str:
 def _read(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder. Give the study's TOML file.") from None
     except OSError as error:
         raise InputError(
             f"Cannot read the spec {path}: {error.strerror}. `sweep init` writes one."

@@ -18,6 +18,7 @@ from sweep.spec.axes import IntegerAxis, PositiveAxis, ProbabilityAxis, Seeds
 from sweep.spec.cluster import Cluster
 from sweep.spec.sources import AnySource, Generated
 from sweep.spec.table import Count, Positive, Table
+from sweep.theory.constants import LEAST_EPSILON
 
 logger = logging.getLogger("sweep")
 
@@ -39,6 +40,13 @@ class Grid(Table):
         if eta[0] < 1e-100 or eta[-1] > 1e100:
             raise ValueError("must lie between 1e-100 and 1e100.")
         return eta
+
+    @field_validator("epsilon")
+    @classmethod
+    def _not_too_small(cls, epsilon: tuple[float, ...]) -> tuple[float, ...]:
+        if epsilon[0] < LEAST_EPSILON:
+            raise ValueError(f"must be at least {LEAST_EPSILON:g}.")
+        return epsilon
 
 
 class Train(Table):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sweep.core.problem import Problem, make_problem
 from sweep.errors import InputError
 from sweep.theory import demands
-from sweep.theory.constants import Constants
+from sweep.theory.constants import LEAST_EPSILON, Constants
 from sweep.theory.demands import Demand
 from sweep.theory.events import proof_applies
 
@@ -97,4 +97,6 @@ def _levels(epsilon: ArrayLike) -> list[float]:
         levels = np.array([])
     if not levels.size or not np.all((levels > 0) & (levels < 1)):
         raise InputError(f"epsilon must be one or more numbers between 0 and 1, not {epsilon!r}.")
+    if levels.min() < LEAST_EPSILON:
+        raise InputError(f"epsilon must be at least {LEAST_EPSILON:g}, not {levels.min():g}.")
     return list(dict.fromkeys(levels.tolist()))

@@ -10,6 +10,9 @@ from sweep.core.problem import Problem
 #: A float, a NumPy array or an xarray.DataArray. Every formula here broadcasts.
 Values = Any
 
+#: The proof divides the data's squares by ε, and a smaller one could overflow float64.
+LEAST_EPSILON = 1e-200
+
 
 def delta_of(epsilon: Values) -> Values:
     """Theorem 4.3 shares its failure probability ε equally among six events."""

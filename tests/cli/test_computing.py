@@ -135,3 +135,22 @@ def test_help_loads_no_numerical_library_and_needs_no_utf8_locale():
     result = subprocess.run(command, capture_output=True, encoding="utf-8", env=legacy, check=True)
     assert "η" in result.stdout
     assert not [name for name in ("numpy", "pandas", "rich") if f" {name}\n" in result.stderr]
+
+
+def test_an_epsilon_past_the_limit_is_refused_before_any_store_is_made(store):
+    spec = write(SPEC.replace("[0.25]", "[5e-324]"))
+    assert "grid.epsilon: must be at least 1e-200" in refusal("run", spec)
+    assert not Path("study.zarr").exists()
+    assert "at least 1e-200" in refusal("threshold", store, "--epsilon", "5e-324")
+
+
+def test_paths_that_name_nothing_are_refused():
+    assert "A store is a local path" in refusal("status", "a\0.zarr")
+    assert "Cannot write" in refusal("init", "~nobody-here/study.toml")
+
+
+@pytest.mark.parametrize("content", ["[grid]", "[]", "{}", '{"address": 1}'])
+def test_another_file_is_not_taken_for_a_scheduler_file(content):
+    line = refusal("run", write(SPEC), "--scheduler", write(content, "other.json"))
+    assert "other.json is not a scheduler file" in line
+    assert not Path("study.zarr").exists()

@@ -150,3 +150,15 @@ def test_the_builtin_study_has_the_seeds_to_certify_each_epsilon():
     grid = builtin_spec().grid
     assert len(grid.width) * len(grid.eta) * len(grid.seeds) >= 1_000
     assert (1 - min(grid.epsilon)) ** len(grid.seeds) < 0.025
+
+
+def test_a_spec_path_may_start_at_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "study.toml").write_text(template(), encoding="utf-8")
+    assert load_spec("~/study.toml") == load_spec(tmp_path / "study.toml")
+
+
+@pytest.mark.parametrize(("path", "message"), [("a\0.toml", "NUL"), (".", "is a folder")])
+def test_a_path_that_cannot_be_a_spec(path, message):
+    with pytest.raises(InputError, match=message):
+        load_spec(path)
