@@ -1,8 +1,6 @@
 """One cell again, from the store alone and in full detail."""
 
 from dataclasses import dataclass
-from os import PathLike
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,9 +9,12 @@ from sweep.core.start import draw_start
 from sweep.core.threads import one_blas_thread
 from sweep.core.train import Run, trace
 from sweep.core.verdict import Verdict
-from sweep.cube import open_cube, read_plan, read_problem
+from sweep.cube import Store, open_cube, read_plan, read_problem
+from sweep.cube.variables import CELL
 from sweep.errors import InputError
-from sweep.spec import canonical
+from sweep.tables.formats import listing
+from sweep.tables.frames import with_axes
+from sweep.tables.selection import narrow
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Replay:
 
 
 def replay(
-    store: xr.Dataset | str | PathLike[str],
+    store: xr.Dataset | Store,
     *,
     dataset: str | None = None,
     width: int | None = None,
@@ -47,25 +48,21 @@ def replay(
 ) -> Replay:
     """Run one cell of a store or a cube again. An axis that has one value may be left out."""
     cube = store if isinstance(store, xr.Dataset) else open_cube(store)
-    asked = {"dataset": dataset, "width": width, "eta": eta and canonical(eta), "seed": seed}
-    cell = {axis: _label(cube, axis, value) for axis, value in asked.items()}
-    stored = cube.sel(cell).load()
+    asked = {"dataset": dataset, "width": width, "eta": eta, "seed": seed}
+    given = {axis: np.ravel(label).tolist() for axis, label in asked.items() if label is not None}
+    cell = narrow(cube, **given)
+    for axis in CELL:
+        if cell[axis].size != 1:
+            raise InputError(
+                f"Say which {axis}. The store holds {listing(cube[axis].values.tolist())}."
+            )
+    cell = with_axes(cell).load()
+    stored = cell.squeeze(CELL)
     if stored.verdict == Verdict.PENDING:
         raise InputError(
             "That cell is pending, so there is nothing to confirm. Run the study first."
         )
     with one_blas_thread():
-        problem = read_problem(cube, cell["dataset"])
-        start = draw_start(problem, cell["width"], cell["seed"])
+        problem = read_problem(cell, stored.dataset.item())
+        start = draw_start(problem, stored.width.item(), stored.seed.item())
         return Replay(trace(problem, start, float(stored.eta_absolute), read_plan(cube)), stored)
-
-
-def _label(cube: xr.Dataset, axis: str, value: Any) -> Any:
-    labels = cube[axis].values.tolist()
-    if value is None and len(labels) == 1:
-        return labels[0]
-    if value in labels:
-        return labels[labels.index(value)]
-    shown = labels if len(labels) <= 12 else [*labels[:6], "…", labels[-1]]
-    fault = f"Say which {axis}" if value is None else f"The store has no {axis} {value!r}"
-    raise InputError(f"{fault}. It holds {', '.join(map(str, shown))}.")

@@ -1,4 +1,4 @@
-"""One data frame as text, CSV, JSON or LaTeX. The index is never written."""
+"""One data frame as text, CSV, JSON or LaTeX. The index is written only if it is named."""
 
 import json
 import math
@@ -91,7 +91,7 @@ def paragraph(text: str, indent: str = "") -> str:
 
 def to_text(frame: pd.DataFrame, right: Container[str] = ()) -> str:
     """Aligned columns, never cut or wrapped. Numbers and the columns in `right` are flush right."""
-    columns = []
+    frame, columns = _flat(frame), []
     for source, (name, words) in zip(frame, readable(frame).items(), strict=True):
         cells = [str(name), *words]
         width = max(map(cell_len, cells))
@@ -103,7 +103,7 @@ def to_text(frame: pd.DataFrame, right: Container[str] = ()) -> str:
 
 def to_csv(frame: pd.DataFrame) -> str:
     """CSV at full precision, and safe to open in a spreadsheet."""
-    return without_formulas(frame).to_csv(index=False, lineterminator="\n")
+    return without_formulas(_flat(frame)).to_csv(index=False, lineterminator="\n")
 
 
 def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
@@ -130,15 +130,15 @@ def to_json(frame: pd.DataFrame) -> str:
             return json.dumps(value)
         return None if pd.isna(value) else value
 
-    rows = (
-        {name: strict(value) for name, value in row.items()} for row in frame.to_dict("records")
-    )
+    records = _flat(frame).to_dict("records")
+    rows = ({name: strict(value) for name, value in row.items()} for row in records)
     lines = (json.dumps(row, ensure_ascii=False, allow_nan=False) for row in rows)
     return "[\n" + ",\n".join(lines) + "\n]\n"
 
 
 def to_latex(frame: pd.DataFrame) -> str:
     """A `tabular` to `\\input` in a paper that loads booktabs."""
+    frame = _flat(frame)
     numeric = [_holds_numbers(frame[name]) for name in frame]
     writers = [_tex_number if is_number else tex_text for is_number in numeric]
     alignment = "".join("r" if is_number else "l" for is_number in numeric)
@@ -158,6 +158,12 @@ def to_latex(frame: pd.DataFrame) -> str:
         r"\end{tabular}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with its labels as columns: xarray's `to_dataframe` puts them in the index."""
+    labels = [name for name in frame.index.names if name is not None and name not in frame]
+    return frame.reset_index(labels) if labels else frame
 
 
 def _holds_numbers(column: pd.Series) -> bool:

@@ -17,11 +17,12 @@ def narrow(cube: xr.Dataset, **wanted: Sequence[Any] | None) -> xr.Dataset:
     places = {}
     for axis, values in wanted.items():
         if values:
-            held = {label: place for place, label in enumerate(cube[axis].values.tolist())}
+            labels = cube[axis].values.ravel().tolist()
+            held = {label: place for place, label in enumerate(labels)}
             asked = [canonical(value) if isinstance(value, float) else value for value in values]
             if absent := [value for value in asked if value not in held]:
                 raise InputError(
-                    f"The store has no {axis} {absent[0]!r}. It holds {listing(list(held))}."
+                    f"The store has no {axis} {absent[0]!r}. It holds {listing(labels)}."
                 )
             # A whole axis is left alone, as reading through a list of positions is slow.
             if len(chosen := sorted({held[value] for value in asked})) < len(held):

@@ -8,8 +8,9 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
-from sweep.tables import to_csv, to_json, to_latex, to_text
+from sweep.tables import tidy, to_csv, to_json, to_latex, to_text
 
 NAMES = ["=1+1", "[red]a[/]", "*x", "a_b $5% {c} & #d", "café", r"\input{x}", "<a|b>--~^", "@x"]
 
@@ -95,3 +96,20 @@ def test_an_empty_table_keeps_its_header(frame):
     assert json.loads(to_json(empty)) == []
     assert to_csv(empty) == "dataset,upper_end,applies\n"
     assert to_text(empty).split()[:3] == list(frame)
+
+
+@pytest.fixture
+def result():
+    return xr.Dataset(
+        {"upper": (("width", "eta"), [[0.5], [0.25]])}, {"width": [8, 16], "eta": [1]}
+    )
+
+
+@pytest.mark.parametrize("write", [to_csv, to_json, to_latex, to_text])
+def test_labels_in_the_index_are_not_lost(write, result):
+    assert write(result.to_dataframe(["width", "eta"])) == write(tidy(result))
+
+
+def test_one_variable_or_one_point_is_a_table_too(result):
+    assert tidy(result.upper).equals(tidy(result))
+    assert to_csv(tidy(result.sel(width=16, eta=1))) == "upper\n0.25\n"
