@@ -80,7 +80,7 @@ def failed_seeds(
     """List the runs that fail, ready for `sweep replay`."""
     runs = sweep.failed_seeds(read_cube(store, dataset=dataset, width=width, eta=eta), rate)
     if runs.empty:
-        say("No run fails.")
+        say("No run is known to fail. `sweep failures` counts the finished and undecided ones.")
     if commands:
         for run in runs[["dataset", "width", "eta", "seed"]].to_dict("records"):
             cell = [f"--{axis}={label}" for axis, label in run.items()]

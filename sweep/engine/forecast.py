@@ -72,7 +72,7 @@ def _notes(study: Study) -> tuple[str, ...]:
     able = "can" if len(grid.seeds) >= needed else "cannot"
     notes.append(
         f"{len(grid.seeds):,} seeds {able} certify ε = {grid.epsilon[0]:g} at 95% confidence: "
-        f"that takes {needed:,} if no run fails."
+        f"that takes at least {needed:,}, and more if a run fails."
     )
     return tuple(notes)
 

@@ -7,18 +7,12 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from sweep.analysis.counting import Rate, checked_rate, finished, verdicts_at
+from sweep.analysis.counting import Rate, finished, rate_multiple, verdicts_at
 from sweep.analysis.selection import NOT_ASKED
 from sweep.core.verdict import Verdict
 from sweep.cube.reader import read_study
-from sweep.tables.formats import (
-    counted,
-    label,
-    listing,
-    paragraph,
-    power_of_ten,
-    to_text,
-)
+from sweep.spec import canonical
+from sweep.tables.formats import counted, label, listing, paragraph, power_of_ten, to_text
 from sweep.tables.frames import with_axes
 from sweep.tables.results import percent, rate_in_words, threshold_table
 
@@ -96,7 +90,9 @@ def _about_brackets(rows: pd.DataFrame, data: xr.Dataset) -> Iterator[str]:
     if (rows.estimate == int(data.width.min())).any():
         yield f"{int(data.width.min())} is the narrowest width tried; a narrower one may do."
     if not math.isnan(allowed := rows.log10_theorem_eta.max()):
-        yield f"The theorem also asks for a step size of {power_of_ten(allowed)} or less."
+        # The step size that it allows grows with ε.
+        where = f" at ε = {label(rows.epsilon.max())}" if rows.epsilon.nunique() > 1 else ""
+        yield f"The theorem also asks for a step size of {power_of_ten(allowed)} or less{where}."
 
 
 def _where(some: pd.DataFrame, rows: pd.DataFrame) -> str:
@@ -125,5 +121,8 @@ def _about_study(cube: xr.Dataset, verdict: xr.DataArray, rate: Rate) -> Iterato
         yield "Some datasets or η were run on only a part of this grid."
     if study.eta_unit == "stability":
         yield "η is a fraction of each dataset's stability limit."
-    if checked_rate(rate) not in study.plan.rates:
-        yield "The runs did not aim at this rate: list it in the spec's `rates` to decide more."
+    multiples = set(map(canonical, rate_multiple(cube, rate).values.flat))
+    unlisted = sorted(multiples - set(study.plan.rates))
+    if unlisted and (verdict == Verdict.UNDECIDED).any():
+        yield "The runs did not aim at this rate:"
+        yield f"add {listing(unlisted)} to the spec's `rates` to decide more."

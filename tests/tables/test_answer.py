@@ -89,3 +89,13 @@ def test_status_lists_errors_with_their_cells():
     assert "12 runs ended in an error" in text
     assert "* dataset data0, width 32, eta 0.1, seed 3: [b]boom" in text
     assert text.count("boom") == 10
+
+
+def test_the_theorems_step_size_names_its_epsilon():
+    assert "1.0e-7 or less at ε = 0.2." in prose(answer(study([90, 0], epsilon=(0.1, 0.2))))
+
+
+def test_a_rate_to_add_is_a_number_and_only_asked_for_while_runs_are_undecided():
+    cube = fill(study([0, 0]), capital_lambda_rate=2e-9, rate_low=-np.inf, rate_high=2)
+    assert "add 2e-9 to the spec's `rates`" in prose(answer(cube, "lambda"))
+    assert "`rates`" not in answer(fill(cube, rate_low=1.5), "lambda")
