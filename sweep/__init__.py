@@ -37,10 +37,10 @@ _HOMES = {
     "width_slopes": "sweep.analysis",
     "event_frequencies": "sweep.analysis",
     "proof_trajectory": "sweep.analysis",
-    "plan": "sweep.engine",
-    "replay": "sweep.engine",
-    "run": "sweep.engine",
-    "search": "sweep.engine",
+    "plan": "sweep.engine.forecast",
+    "replay": "sweep.engine.replaying",
+    "run": "sweep.engine.running",
+    "search": "sweep.engine.searching",
 }
 
 __all__ = list(_HOMES)

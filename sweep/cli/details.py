@@ -10,19 +10,19 @@ from sweep.cube.variables import CELL
 from sweep.tables.formats import number, paragraph, to_text
 
 if TYPE_CHECKING:
-    from sweep.engine import Forecast, Replay
+    from sweep.engine.forecast import Forecast
+    from sweep.engine.replaying import Replay
 
 UNITS = {"years": 31_557_600, "days": 86_400, "hours": 3_600, "minutes": 60}
 COMPARED = ("steps", "first_violation", "rate_low", "rate_high", "loss_initial", "loss_final")
 
 
 def forecast_in_words(forecast: "Forecast", store: str) -> str:
+    cpu_time = f"about {duration(forecast.cpu_seconds)}, shared among the workers"
     facts = {
         "Store": store,
         "Runs": f"{forecast.runs:,}: {forecast.done:,} done, {forecast.missing:,} missing",
-        "CPU time": f"about {duration(forecast.cpu_seconds)}, shared among the workers"
-        if forecast.missing
-        else "none",
+        "CPU time": cpu_time if forecast.missing else "none",
         "Memory per task": f"at most {decimal(forecast.task_bytes)}",
         "Store size": f"about {decimal(forecast.store_bytes)}",
     }

@@ -1,6 +1,7 @@
 """The commands that make files from a store."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -76,13 +77,14 @@ def replay(
 
     from sweep.cli.details import replay_in_words
 
-    if out is None:
-        again = sweep.replay(store, dataset=dataset, width=width, eta=eta, seed=seed)
-    else:
+    if out:
         _ending(out, ".npz")
-        with new_file(out, force) as file:
-            again = sweep.replay(store, dataset=dataset, width=width, eta=eta, seed=seed)
+    # A name that cannot be written is refused before the run, which may be long.
+    with new_file(out, force) if out else nullcontext() as file:
+        again = sweep.replay(store, dataset=dataset, width=width, eta=eta, seed=seed)
+        if file:
             np.savez(file, loss=again.run.loss, **vars(again.run.weights))
+    if out:
         say(f"Wrote the loss at every step and the final weights to {out}.")
     show(replay_in_words(again))
     if not again.confirmed:

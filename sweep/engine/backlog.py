@@ -9,6 +9,7 @@ import heapq
 import itertools
 import math
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
@@ -29,6 +30,15 @@ STRIP = 256
 def batch_seconds(threads: int) -> float:
     """How long a batch should take."""
     return max(BATCH_SECONDS, SECONDS_PER_THREAD * threads)
+
+
+class _Turn(IntEnum):
+    """The order in which cells are served."""
+
+    UNTRIED = 0
+    DEAR = 1
+    CHEAP = 2
+    BEING_TIMED = 3
 
 
 @dataclass(eq=False, slots=True)
@@ -110,10 +120,9 @@ class Backlog:
         numbers, places, counts = np.unique(
             runs // self._seeds, return_inverse=True, return_counts=True
         )
-        totals = np.bincount(places, seconds) + 1e-9
-        for number, count, total in zip(
-            *map(np.ndarray.tolist, (numbers, counts, totals)), strict=True
-        ):
+        totals = np.bincount(places, seconds) + 1e-9  # A cost of 0 would mean untimed.
+        timings = zip(numbers.tolist(), counts.tolist(), totals.tolist(), strict=True)
+        for number, count, total in timings:
             cell = self._cells[number]
             self._count(cell, -1)
             if not cell.timed_runs:
@@ -123,20 +132,22 @@ class Backlog:
             self._enter(number, cell)
 
     def _enter(self, number: int, cell: _Cell) -> None:
+        """Count and rank a cell anew, after `_count(cell, -1)` and a change to it."""
         self._count(cell, +1)
         cell.ticket = next(self._tickets)
         if not len(cell.runs):
             return
         rank: tuple[float, ...]
         if not cell.cost:
-            rank = (3 if cell.handed_out else 0, cell.handed_out)
+            rank = (_Turn.BEING_TIMED if cell.handed_out else _Turn.UNTRIED, cell.handed_out)
         elif cell.cost > CHEAP_SECONDS:
-            rank = (1, -cell.cost)
+            rank = (_Turn.DEAR, -cell.cost)
         else:
-            rank = (2, number // self._etas, int(cell.runs[0]) % self._seeds)
+            rank = (_Turn.CHEAP, number // self._etas, int(cell.runs[0]) % self._seeds)
         heapq.heappush(self._heap, (rank, cell.ticket, number))
 
     def _count(self, cell: _Cell, sign: int) -> None:
+        """Add the cell's waiting runs to the totals, or take them out."""
         runs = sign * len(cell.runs)
         self._runs += runs
         self._untimed_runs += 0 if cell.cost else runs

@@ -23,6 +23,9 @@ logger = logging.getLogger("sweep")
 #: The memory of a worker process before its first run.
 WORKER_BYTES = 250 * 2**20
 
+#: A running scheduler's address, or its scheduler file.
+Address = str | PathLike[str]
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -39,7 +42,7 @@ class Site:
 
     client: Client | None = None
     workers: int | None = None
-    scheduler: str | PathLike[str] | None = None
+    scheduler: Address | None = None
     table: Cluster | None = None
 
     def __post_init__(self) -> None:
@@ -85,7 +88,7 @@ def _most_workers(run_bytes: int) -> int:
     return max(1, MEMORY_LIMIT // (WORKER_BYTES + run_bytes))
 
 
-def _address_of(scheduler: str | PathLike[str]) -> str:
+def _address_of(scheduler: Address) -> str:
     """An address as it is, or the one in a scheduler file."""
     name = str(scheduler)
     if Path(name).is_file():

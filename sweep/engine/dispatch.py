@@ -23,6 +23,7 @@ from sweep.errors import SweepError
 logger = logging.getLogger("sweep")
 
 KILLED = "The worker died during this run, also when it ran alone. It may need more memory."
+#: A batch whose worker died is split into this many.
 PIECES = 8
 
 
@@ -50,10 +51,6 @@ class Dispatcher:
         self._problems: dict[str, distributed.Future[Problem]] = {}
         self._total = self._done = self._threads = 0
         self._next_census = 0.0
-
-    @property
-    def _window(self) -> int:
-        return 2 * max(self._threads, self._pool.expected_threads) + 1
 
     def add(self, runs: Integers) -> None:
         self._backlog.add(runs)
@@ -97,8 +94,9 @@ class Dispatcher:
     def _fill(self) -> None:
         if any(flight.alone for flight in self._flights.values()):
             return
-        while len(self._flights) < self._window and (self._pieces or len(self._backlog)):
-            threads = self._window // 2
+        threads = max(self._threads, self._pool.expected_threads)
+        window = 2 * threads + 1
+        while len(self._flights) < window and (self._pieces or len(self._backlog)):
             self._submit(self._pieces.popleft() if self._pieces else self._backlog.take(threads))
         if self._suspects and not self._flights:
             self._submit(self._suspects.popleft(), alone=True)

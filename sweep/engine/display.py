@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sweep.engine.events import Brackets, Event, Listener, Progress
+from sweep.tables.formats import counted
 
 REDRAW_SECONDS = 0.25
 FIRST_LINE_SECONDS = 10
@@ -42,9 +43,8 @@ class Display:
         self._output: Any = None
         self._brackets: list[str] = []
         self._began = time.monotonic()
-        self._due = self._began + (
-            0 if self._animated or console.is_jupyter else FIRST_LINE_SECONDS
-        )
+        is_log = not (self._animated or console.is_jupyter)
+        self._due = self._began + (FIRST_LINE_SECONDS if is_log else 0)
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Brackets):
@@ -81,8 +81,7 @@ def _summary(progress: Progress) -> str:
     parts = [f"{progress.done:,} of {progress.total:,} runs"]
     if progress.errors:
         parts.append(f"{progress.errors:,} in error")
-    workers = f"{progress.workers:,} worker{'s' * (progress.workers > 1)}"
-    parts.append(workers if progress.workers else "waiting for workers")
+    parts.append(counted(progress.workers, "worker") if progress.workers else "waiting for workers")
     if progress.workers and not progress.done:
         parts.append("starting (the first use compiles)")
     elif progress.seconds_left is not None:

@@ -3,7 +3,6 @@
 import math
 import time
 from dataclasses import dataclass, replace
-from os import PathLike
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from sweep.core.problem import Problem, make_problem
 from sweep.core.start import draw_start
 from sweep.core.threads import one_blas_thread
 from sweep.core.verdict import StopReason
-from sweep.cube import store_bytes, survey
+from sweep.cube import Store, store_bytes, survey
 from sweep.engine.study import SpecLike, Study, load_study
 
 #: The calibration times a sample of the missing runs, and gives up on each after a moment.
@@ -43,7 +42,7 @@ class Forecast:
     notes: tuple[str, ...]  #: step sizes that will diverge, and seeds that cannot certify
 
 
-def plan(spec: SpecLike, store: str | PathLike[str] | None = None) -> Forecast:
+def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
     """What `run(spec, store)` would do. It refuses whatever `run` would refuse."""
     study = load_study(spec)
     missing = survey(store, study.spec, study.datasets)
@@ -78,8 +77,9 @@ def _notes(study: Study) -> tuple[str, ...]:
 
 
 def _mean_seconds(study: Study, missing: Booleans, plan: Plan) -> float:
-    """The mean CPU time of the missing runs, from a sample that is even at every length."""
+    """The mean CPU time of the missing runs, from a sample."""
     runs, names, grid = np.flatnonzero(missing), list(study.problems), study.spec.grid
+    # Steps of the golden ratio spread evenly, wherever the deadline cuts the sample short.
     golden = (0.5 + np.arange(SAMPLED_RUNS) * (math.sqrt(5) - 1) / 2) % 1
     sample = np.unravel_index(runs[(golden * len(runs)).astype(int)], missing.shape)
     seconds: list[float] = []
@@ -101,7 +101,7 @@ def _mean_seconds(study: Study, missing: Booleans, plan: Plan) -> float:
 def _run_seconds(problem: Problem, width: int, eta: float, seed: int, plan: Plan) -> float:
     """A run's CPU time. One that is cut short is extended to where a wide network would end."""
     timed_width = min(width, max(MOST_PAIRS // problem.samples, 1))
-    steps, before = 0, (0, 0.0)
+    steps, earlier_steps, earlier_seconds = 0, 0, 0.0
     while True:
         steps = min(max(8 * steps, 32), plan.max_steps)
         began = time.process_time()
@@ -110,10 +110,11 @@ def _run_seconds(problem: Problem, width: int, eta: float, seed: int, plan: Plan
         seconds = time.process_time() - began
         if outcome.stop_reason != StopReason.STEP_LIMIT or steps == plan.max_steps:
             break
-        if seconds > RUN_SECONDS and before[0]:
+        if seconds > RUN_SECONDS and earlier_steps:
             decay = eta * problem.decay * max(problem.infinite_width_rate(eta), 1)
             steps_left = max(min(LOG_SHRINKAGE / decay, plan.max_steps) - steps, 0)
-            seconds += steps_left * max(seconds - before[1], 0) / (steps - before[0])
+            step_seconds = max(seconds - earlier_seconds, 0) / (steps - earlier_steps)
+            seconds += steps_left * step_seconds
             break
-        before = steps, seconds
+        earlier_steps, earlier_seconds = steps, seconds
     return seconds * width / timed_width

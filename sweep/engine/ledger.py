@@ -36,6 +36,8 @@ class Ledger:
         starts = wanted.any(axis=2, keepdims=True) & events
         due = self._unclaimed & np.concatenate([wanted, starts], axis=2)
         self._unclaimed &= ~due
+        # Where a start's events are due, its first due η brings them. The extra η is that first
+        # one only if nothing is to be trained, and is dropped otherwise.
         first = due & due[:, :, -1:]
         first[:, :, 1:] &= ~np.logical_or.accumulate(due, axis=2)[:, :, :-1]
         self._with_events |= first

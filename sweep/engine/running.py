@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from os import PathLike
 
 import numpy as np
 import xarray as xr
@@ -11,8 +10,8 @@ from distributed import Client
 
 from sweep.core.arrays import Integers
 from sweep.core.threads import one_blas_thread
-from sweep.cube import Writer, open_writer
-from sweep.engine.clusters import Site
+from sweep.cube import Store, Writer, open_writer
+from sweep.engine.clusters import Address, Site
 from sweep.engine.dispatch import Dispatcher
 from sweep.engine.display import listening
 from sweep.engine.events import Listener, Progress
@@ -22,16 +21,14 @@ from sweep.engine.study import SpecLike, Study, load_study
 
 logger = logging.getLogger("sweep")
 
-Location = str | PathLike[str]
-
 
 def run(
     spec: SpecLike,
-    store: Location | None = None,
+    store: Store | None = None,
     client: Client | None = None,
     *,
     workers: int | None = None,
-    scheduler: Location | None = None,
+    scheduler: Address | None = None,
     progress: bool | Listener = True,
 ) -> xr.Dataset:
     """Compute the cells of `spec` that `store` lacks, and return the store's cube.
@@ -60,7 +57,7 @@ def run(
 
 @contextmanager
 def writing(
-    study: Study, store: Location | None, adaptive: bool = False
+    study: Study, store: Store | None, adaptive: bool = False
 ) -> Iterator[tuple[Writer, list[int]]]:
     """The store's writer, and the signals received, which are raised once it has saved."""
     for warning in study.hopeless():

@@ -12,13 +12,13 @@ from distributed import Client
 from sweep.analysis.adaptive import Goal, Search, Step
 from sweep.core.arrays import Booleans, Integers
 from sweep.core.verdict import Verdict, classify
-from sweep.cube import Writer
-from sweep.engine.clusters import Site
+from sweep.cube import Store, Writer
+from sweep.engine.clusters import Address, Site
 from sweep.engine.dispatch import Dispatcher
 from sweep.engine.display import listening
 from sweep.engine.events import Bracket, Brackets, Listener, Progress
 from sweep.engine.ledger import Ledger
-from sweep.engine.running import Location, drive, writing
+from sweep.engine.running import drive, writing
 from sweep.engine.study import SpecLike, Study, load_study
 from sweep.errors import InputError
 
@@ -30,11 +30,11 @@ MOST_AHEAD = 8
 
 def search(
     spec: SpecLike,
-    store: Location | None = None,
+    store: Store | None = None,
     client: Client | None = None,
     *,
     workers: int | None = None,
-    scheduler: Location | None = None,
+    scheduler: Address | None = None,
     progress: bool | Listener = True,
     factor: float = 1.5,
     budget: int | None = None,
@@ -104,17 +104,20 @@ class _SearchLedger(Ledger):
         """About `count` runs that later rounds are likely to want. A budget allows none."""
         waiting = (self._wanted & (self._verdict == Verdict.PENDING)).any(axis=(1, 3))
         likely = (self.step.wanted > 0) & waiting[:, None] & (self._budget is None)
-        further = np.maximum(self._ahead, self.step.wanted) + count // max(likely.sum(), 1) + 1
+        seeds_each = count // max(likely.sum(), 1) + 1
+        further = np.maximum(self._ahead, self.step.wanted) + seeds_each
         self._ahead[likely] = np.minimum(further, MOST_AHEAD * self.step.wanted)[likely]
         return self.claim(self._leading(self._ahead), events=False)
 
     def brackets(self) -> Brackets:
         grid, step = self.study.spec.grid, self.step
         labels = itertools.product(self.study.problems, grid.eta, grid.epsilon)
-        values = (array.ravel().tolist() for array in (step.lower, step.upper, step.closed))
-        return Brackets([Bracket(*a, *b) for a, *b in zip(labels, *values, strict=True)])
+        columns = (array.ravel().tolist() for array in (step.lower, step.upper, step.closed))
+        rows = zip(labels, *columns, strict=True)
+        return Brackets([Bracket(*label, *state) for label, *state in rows])
 
     def _leading(self, seeds: Integers) -> Booleans:
+        """The runs that are among the first `seeds` of their cell."""
         return np.arange(self.shape[-1]) < seeds[..., None]
 
     def _write_runs(self, runs: Integers, outcomes: dict[str, np.ndarray]) -> None:

@@ -22,10 +22,10 @@ def held_signals() -> Iterator[list[int]]:
     received: list[int] = []
     usual = {}
     if threading.current_thread() is threading.main_thread():
-        handlers = {number: signal.getsignal(number) for number in SIGNALS}
-        usual = {
-            n: handler for n, handler in handlers.items() if handler not in (None, signal.SIG_IGN)
-        }
+        for number in SIGNALS:
+            # An ignored signal stays ignored, and a handler from outside Python cannot be put back.
+            if (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN):
+                usual[number] = handler
 
     def restore() -> None:
         for number, handler in usual.items():

@@ -3,9 +3,9 @@
 import pandas as pd
 import xarray as xr
 
-from sweep.cube.variables import VARIABLES
+from sweep.cube.variables import CELL, VARIABLES
 
-AXES = ("dataset", "width", "eta", "seed", "epsilon")
+AXES = (*CELL, "epsilon")
 
 
 def tidy(arrays: xr.Dataset | xr.DataArray) -> pd.DataFrame:

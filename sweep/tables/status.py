@@ -70,8 +70,8 @@ def _provenance(cube: xr.Dataset) -> Iterator[str]:
         )
     for axis in AXES[1:]:
         yield f"{axis.capitalize()}: {listing(cube[axis].values.tolist())}"
-    tables = {"Train": {"eta_unit": study.eta_unit, **asdict(study.plan)}}
-    for title, keys in (tables | {"Network": asdict(study.setting)}).items():
-        yield f"{title}: " + ", ".join(f"{key} = {json.dumps(keys[key])}" for key in keys)
+    train = {"eta_unit": study.eta_unit, **asdict(study.plan)}
+    for title, table in (("Train", train), ("Network", asdict(study.setting))):
+        yield f"{title}: " + ", ".join(f"{key} = {json.dumps(table[key])}" for key in table)
     versions = json.loads(cube.attrs["versions"]) | {"store format": cube.attrs["format_version"]}
     yield "Versions: " + ", ".join(f"{name}\xa0{version}" for name, version in versions.items())
