@@ -1,11 +1,13 @@
 """Every command, from a fresh interpreter, on the built-in study and on a million runs."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 from tests.benchmarks.analysis import write_store
 from tests.benchmarks.rows import Row
@@ -40,10 +42,12 @@ def measure(tiny: bool = False) -> list[Row]:
         # The commands below have their own tests, and each costs an interpreter's start.
         if tiny:
             return [*rows, timed("status cell.zarr")]
+        with patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / "empty")):
+            rows.append(timed("run --store first.zarr", "< 60", ", with compilation"))
         rows += [
             timed("plan"),
             timed("bounds"),
-            timed("run", "< 60"),
+            timed("run"),
             timed("run", note=", with nothing missing"),
             timed("search search.toml"),
             *(timed(f"{command} builtin.zarr") for command in ON_A_STORE),
