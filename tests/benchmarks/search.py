@@ -1,10 +1,8 @@
-"""A search against the smallest uniform grid that brackets the width as narrowly."""
+"""A search against the smallest uniform grid that answers as well."""
 
 import os
 import tempfile
 from pathlib import Path
-
-import numpy as np
 
 import sweep
 from tests.benchmarks.rows import Row
@@ -30,20 +28,23 @@ def cpu_seconds() -> float:
     return sum(os.times()[:4])
 
 
-def spread(cube) -> np.ndarray:
-    answer = sweep.smallest_width(cube)
-    return (answer.upper / answer.lower).values
+def the_same(found, goal) -> bool:
+    """Whether each bracket lies within the goal's."""
+    return bool(((found.lower >= goal.lower) & (found.upper <= goal.upper)).all())
 
 
-def fewest_seeds(cube, goal: np.ndarray, adaptive: bool) -> int | None:
-    """The fewest of a grid's seeds, in tens, whose brackets are as narrow as the goal."""
-    cube = (
-        cube[["verdict", "rate_low", "rate_high", "epsilon"]]
-        .load()
-        .assign_coords(adaptive=adaptive)
-    )
-    counts = range(10, cube.sizes["seed"] + 1, 10)
-    return next((n for n in counts if (spread(cube.isel(seed=slice(n))) <= goal).all()), None)
+def as_narrow(found, goal) -> bool:
+    """Whether each bracket is as narrow as the goal's, wherever it lies."""
+    return bool((found.upper / found.lower <= goal.upper / goal.lower).all())
+
+
+def fewest_seeds(cube, matches, goal) -> int | None:
+    """The fewest of a grid's seeds, in tens, whose fixed-n brackets match the goal."""
+    cube = cube[["verdict", "epsilon"]].load()
+    for seeds in range(10, cube.sizes["seed"] + 1, 10):
+        if matches(sweep.smallest_width(cube.isel(seed=slice(seeds))), goal):
+            return seeds
+    return None
 
 
 def measure(tiny: bool = False) -> list[Row]:
@@ -55,23 +56,23 @@ def measure(tiny: bool = False) -> list[Row]:
     began = cpu_seconds()
     searched = sweep.search(reference(20 if tiny else 20_000, tiny), progress=False, factor=FACTOR)
     search_seconds = cpu_seconds() - began
-    goal = spread(searched)
+    goal = sweep.smallest_width(searched)
 
-    # The grid grows until it is as narrow, and is charged only for the fewest seeds that are.
-    seeds, seconds, same_tests = 0, 0.0, None
+    # The grid grows until it matches, and is charged only for the fewest seeds that do.
+    seeds, seconds, same = 0, 0.0, None
     with tempfile.TemporaryDirectory() as folder:
-        while same_tests is None:
-            seeds += 20 if tiny else 200
+        while same is None:
+            seeds += 20 if tiny else 400
             began = cpu_seconds()
             cube = sweep.run(reference(seeds, tiny), Path(folder, "grid"), progress=False)
             seconds += cpu_seconds() - began - start_up
-            same_tests = fewest_seeds(cube, goal, adaptive=True)
-        # Fixed-n tests are sharper, but only for someone who knew their number of seeds beforehand.
-        fixed_n = fewest_seeds(cube, goal, adaptive=False) or same_tests
-    ratios = [search_seconds / (start_up + seconds * n / seeds) for n in (fixed_n, same_tests)]
-    return [
-        Row("Search: runs", int((searched.verdict > 0).sum()), "runs"),
-        Row("Smallest uniform grid as narrow: runs", fixed_n * cube.sizes["width"], "runs"),
-        Row("Search's CPU time against that grid's", ratios[0], "×", "≤ 0.25"),
-        Row("  against a grid with the search's own tests", ratios[1], "×", "≤ 0.25"),
-    ]
+            same = fewest_seeds(cube, the_same, goal)
+        narrow = fewest_seeds(cube, as_narrow, goal) or same
+    rows = [Row("Search: runs", int((searched.verdict > 0).sum()), "runs")]
+    for name, needed in {"the same brackets": same, "any brackets as narrow": narrow}.items():
+        ratio = search_seconds / (start_up + seconds * needed / seeds)
+        rows += [
+            Row(f"Smallest uniform grid with {name}", needed * cube.sizes["width"], "runs"),
+            Row("  the search's CPU time against that grid's", ratio, "×", "≤ 0.25"),
+        ]
+    return rows
