@@ -1,4 +1,4 @@
-"""Print every benchmark's figures beside their targets: `python -m tests.benchmarks [TOPIC ...]`."""
+"""Print the benchmarks' figures and targets: `python -m tests.benchmarks [TOPIC ...]`."""
 
 import subprocess
 import sys

@@ -38,9 +38,9 @@ def as_narrow(found, goal) -> bool:
     return bool((found.upper / found.lower <= goal.upper / goal.lower).all())
 
 
-def fewest_seeds(cube, matches, goal) -> int | None:
-    """The fewest of a grid's seeds, in tens, whose fixed-n brackets match the goal."""
-    cube = cube[["verdict", "epsilon"]].load()
+def fewest_seeds(cube, matches, goal, adaptive) -> int | None:
+    """The fewest of a grid's seeds, in tens, whose brackets match the goal."""
+    cube = cube[["verdict", "epsilon"]].load().assign_coords(adaptive=adaptive)
     for seeds in range(10, cube.sizes["seed"] + 1, 10):
         if matches(sweep.smallest_width(cube.isel(seed=slice(seeds))), goal):
             return seeds
@@ -66,10 +66,15 @@ def measure(tiny: bool = False) -> list[Row]:
             began = cpu_seconds()
             cube = sweep.run(reference(seeds, tiny), Path(folder, "grid"), progress=False)
             seconds += cpu_seconds() - began - start_up
-            same = fewest_seeds(cube, the_same, goal)
-        narrow = fewest_seeds(cube, as_narrow, goal) or same
+            same = fewest_seeds(cube, the_same, goal, adaptive=True)
+        # Fixed-n tests are sharper, but only for someone who knew their number of seeds beforehand.
+        grids = {
+            "the same brackets, by the same tests": same,
+            "the same brackets, by fixed-n tests": fewest_seeds(cube, the_same, goal, False),
+            "any as narrow, by fixed-n tests": fewest_seeds(cube, as_narrow, goal, False),
+        }
     rows = [Row("Search: runs", int((searched.verdict > 0).sum()), "runs")]
-    for name, needed in {"the same brackets": same, "any brackets as narrow": narrow}.items():
+    for name, needed in grids.items():
         ratio = search_seconds / (start_up + seconds * needed / seeds)
         rows += [
             Row(f"Smallest uniform grid with {name}", needed * cube.sizes["width"], "runs"),
