@@ -49,7 +49,7 @@ def plot_failure(
         "Probability that the loss rises above the envelope at some step, against the width, with",
         "confidence intervals. A triangle is the upper bound where no run failed. On each line ε,",
         "the diamond is the smallest width from which the probability is at most ε, and the bar is",
-        "its bracket; an arrowhead marks a bracket that is open beyond the grid.",
+        "its bracket; an arrowhead marks one that is open beyond the grid. Bars end at the axis.",
         COUNTING,
     )
     return Drawing([ax], numbers[columns], caption)

@@ -13,7 +13,7 @@ from sweep.figures.drawing import Drawing, Target, panels
 from sweep.figures.failure import COUNTING
 from sweep.figures.marks import heading, level
 from sweep.figures.scales import log_x, log_y
-from sweep.figures.style import INK, PALE, RED, styled
+from sweep.figures.style import INK, RED, styled
 from sweep.figures.view import dataset_view, table
 from sweep.tables.formats import label, number
 
@@ -59,7 +59,7 @@ def plot_phase(
         f"{reach:.2g} of the value shown. Diamonds and bars are the smallest width for",
         f"ε = {label(epsilon)} and its bracket. An infinitely wide network diverges beyond the",
         f"stability limit, η = {number(stability)}. A dot marks a cell with undecided runs, and",
-        "hatching one with no runs.",
+        "nothing was run where there is hatching.",
         COUNTING,
     )
     smallest = border[["eta", "epsilon", "estimate", "lower", "upper"]].set_index("eta")
@@ -73,9 +73,7 @@ def shares(ax: Axes, cells: pd.DataFrame, rows: str, borders: ArrayLike, title: 
     across = edges(grid.columns)
     log_x(ax, grid.columns, "Width")
     ax.set_xlim(*across[[0, -1]])
-    if grid.isna().any(axis=None):
-        span = np.asarray(borders)[[0, -1]]
-        ax.fill_between(across, *span, facecolor="white", edgecolor=PALE, hatch="xxxx", zorder=0)
+    ax.patch.set(hatch="////", edgecolor="silver")  # plain white would read as a share of 0
     mesh = ax.pcolormesh(across, borders, grid, cmap="Blues", vmin=0, vmax=1, edgecolors="face")
     mesh.set_linewidth(0.2)  # closes the seams that PDF viewers show between cells
     bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=title)

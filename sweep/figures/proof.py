@@ -111,12 +111,14 @@ def plot_proof(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95)
     view.needs("width", "widths")
     medians = proof_trajectory(view.cube, 0.5, confidence).isel(quantile=0)
     largest = medians[["bound", "radius"]].assign(median=medians.estimate.max("probe"))
-    parts = {
-        name: table(largest.sel(quantity=[quantity])).assign(limit=lambda rows, by=limit: rows[by])
-        for (quantity, limit), name in STEPS.items()
-    }
-    parts = {name: rows.assign(ratio=rows["median"] / rows.limit) for name, rows in parts.items()}
-    parts = {name: rows for name, rows in parts.items() if drawable(rows.ratio).size}
+    parts = {}
+    for (quantity, limit), name in STEPS.items():
+        rows = table(largest.sel(quantity=[quantity]))
+        lemma = largest.lemma.sel(quantity=quantity).item()
+        rows["result"] = "Proposition 4.2" if limit == "radius" else lemma
+        rows["limit"], rows["ratio"] = rows[limit], rows["median"] / rows[limit]
+        if drawable(rows.ratio).size:
+            parts[name] = rows
     if not parts:
         raise Unsupported("Too many runs ended in an error.")
     numbers = pd.concat(parts.values()).drop(columns=["bound", "radius"])

@@ -47,6 +47,8 @@ STYLE: dict[Any, Any] = {
             "major.size": 2.8,
             "major.width": 0.6,
             "major.pad": 2.5,
+            "minor.size": 1.4,
+            "minor.width": 0.4,
         }.items()
     },
 }
