@@ -5,6 +5,7 @@ margin. Equation numbers here are that page's.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,13 +42,20 @@ class Certificate:
     overshoot: float
 
 
+#: The processor cycles that a try may cost, given the shrink that it supposes.
+Allowance = Callable[[float], float]
+
+
 def certify(
-    network: Network, least_shrink: float, *, overshoot: bool, step_cost: float = math.inf
+    network: Network,
+    least_shrink: float,
+    *,
+    overshoot: bool,
+    allowance: Allowance = lambda shrink: math.inf,
 ) -> Certificate | None:
     """The best certificate found, or None if it cannot shrink the loss by `least_shrink`.
 
     Without `overshoot` the bound has no constant in front, as a run on its envelope needs.
-    No search is made where further steps, at `step_cost` cycles each, would make it cheaper.
     """
     samples, columns = network.inputs.shape
     cap = CAP if overshoot else 0.0
@@ -63,9 +71,8 @@ def certify(
         pairs = int(np.count_nonzero(uncertain))
         if pairs == known:  # the weaker supposition made no more pairs uncertain
             return found
-        # In cycles: pinning the pairs, against the steps that would shrink the loss by a factor e.
-        cost, waiting = pairs * (samples * (samples + columns) / 4 + 300), step_cost / supposed
-        if pairs > MOST_UNCERTAIN * uncertain.size or cost > FIRST_GUESS * waiting:
+        cost = pairs * (samples * (samples + columns) / 4 + 300)  # of pinning them
+        if pairs > MOST_UNCERTAIN * uncertain.size or cost > allowance(supposed):
             return None
         found = contraction(network, pin(network, uncertain), cap, least_shrink)
         if found is None or found.shrink >= supposed:

@@ -15,6 +15,8 @@ FLOOR = 1e-20
 #: A proof is tried as the loss passes each of these multiples. The gaps widen because a proof
 #: that has failed often is likely to fail again.
 MILESTONES = (1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-13, 1e-16, FLOOR)
+#: The try at a run's last step may always take this many processor cycles.
+LAST_TRY = 1e9
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def decide(course: Course, plan: Plan, probe: Callable[[], object] = lambda: Non
             ledger.mark()
         last = not levels or ledger.steps == plan.max_steps
         if last or (milestone and (plan.stop_early or ledger.steps == 0)):
-            proved = max(proved, prove(course, slowest, math.inf if last else course.step_cost))
+            proved = max(proved, prove(course, slowest, last=last))
 
         decided = all(rate <= proved or rate > ledger.rate_high for rate in plan.rates)
         if plan.stop_early and decided:
@@ -76,15 +78,22 @@ def decide(course: Course, plan: Plan, probe: Callable[[], object] = lambda: Non
         course.go(pauses[0] if pauses else plan.max_steps, corridor)
 
 
-def prove(course: Course, least_rate: float, step_cost: float) -> float:
+def prove(course: Course, least_rate: float, *, last: bool) -> float:
     """The best rate proved for all n from the present state; −∞ if not even `least_rate` is."""
     ledger = course.ledger
     if ledger.loss == 0:
         return ledger.rate_kept
     if ledger.rate_kept < least_rate:
         return -math.inf
+
+    def allowance(shrink: float) -> float:
+        if last:  # as much again as the run has cost
+            return LAST_TRY + course.step_cost * max(ledger.steps, 1)
+        # Less than the steps that would shrink the loss by a factor e, and make the try cheaper.
+        return 0.6 * course.step_cost / shrink
+
     certificate = certify(
-        course.network, least_rate * ledger.rho, overshoot=ledger.steps > 0, step_cost=step_cost
+        course.network, least_rate * ledger.rho, overshoot=ledger.steps > 0, allowance=allowance
     )
     if certificate is None:
         return -math.inf

@@ -57,7 +57,7 @@ def test_thousands_of_proofs_hold_at_their_very_edge():
         found = certify(network, 1e-6, overshoot=rng.random() < 0.7)
         if found is None:
             continue
-        rate = prove(course, 1e-6 / ledger.rho, np.inf)
+        rate = prove(course, 1e-6 / ledger.rho, last=True)
         uncertain = within_reach(network, reach(network, found.shrink))
         losses, flipped = continued(network, 100)
         assert not breaks(found, losses)
