@@ -57,7 +57,7 @@ def exit_on_errors(cube: "xr.Dataset") -> None:
 @contextmanager
 def new_file(path: Path, force: bool) -> Iterator[BinaryIO]:
     """A file that appears whole or not at all, and replaces another only by `force`."""
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for an unknown user)
+    path = Path(os.path.expanduser(path))
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file. Give a file's name.")
     if path.exists() and not force:

@@ -91,7 +91,7 @@ class MemoryFolder(Folder):
 class LocalFolder(Folder):
     def __init__(self, name: str) -> None:
         self.name = name
-        self.path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111
+        self.path = Path(os.path.expanduser(name)).absolute()
         with self.explaining("read"):
             for place in (self.path, *self.path.parents):
                 if place.exists() and not place.is_dir():

@@ -1,6 +1,7 @@
 """Every figure that a cube supports, and the report, in one folder."""
 
 import logging
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -79,7 +80,7 @@ def write_figures(
     """
     cube = store if isinstance(store, xr.Dataset) else open_cube(store)
     view_of(cube, rate, confidence)  # refuses bad arguments and an empty cube before any writing
-    folder = Path(out).expanduser()
+    folder = Path(os.path.expanduser(out))
     exhibits, skipped = [], {}
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -24,7 +24,7 @@ def load_spec(spec: Spec | Mapping[str, Any] | str | os.PathLike[str]) -> Spec:
         raise InputError(f"A spec is a path, a dict or a Spec, not {type(spec).__name__}.")
     if "\0" in (name := os.fspath(spec)):
         raise InputError(f"The spec's path {name!r} holds a NUL character. Remove it.")
-    path = Path(os.path.expanduser(name))  # noqa: PTH111
+    path = Path(os.path.expanduser(name))
     return _validate(_read(path), path.parent, prefix=f"{path}: ")
 
 

@@ -216,7 +216,7 @@ class File(Tabular):
     @field_validator("path")
     @classmethod
     def _beside_spec(cls, path: Path, info: ValidationInfo) -> Path:
-        return ((info.context or Path()) / os.path.expanduser(path)).absolute()  # noqa: PTH111
+        return ((info.context or Path()) / os.path.expanduser(path)).absolute()
 
     def _read(self) -> Dataset:
         from sweep.datasets.files import read_file
