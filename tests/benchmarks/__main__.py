@@ -18,4 +18,4 @@ if __name__ == "__main__":
         print(f"\n{chosen[0]}", flush=True)
         for name, value, unit, target in import_module(f"tests.benchmarks.{chosen[0]}").measure():
             figure = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-            print(f"  {name:<72}{figure:>10} {unit:<8}{target and f'target {target}'}")
+            print(f"  {name:<72}{figure:>10} {unit:<8} {target and f'target {target}'}")

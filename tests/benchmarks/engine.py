@@ -40,7 +40,7 @@ def repeat(problem, start, eta, plan, descend=descent.descend, known={}):
 descent.descend = repeat
 """
 
-#: About the mean cost of a run in the headline study.
+#: A run on small data, at a width near the transition.
 TYPICAL_RUN_SECONDS = 0.01
 
 

@@ -71,7 +71,7 @@ def measure(tiny: bool = False) -> list[Row]:
         grids = {
             "the same brackets, by the same tests": same,
             "the same brackets, by fixed-n tests": fewest_seeds(cube, the_same, goal, False),
-            "any as narrow, by fixed-n tests": fewest_seeds(cube, as_narrow, goal, False),
+            "any brackets as narrow, by fixed-n tests": fewest_seeds(cube, as_narrow, goal, False),
         }
     rows = [Row("Search: runs", int((searched.verdict > 0).sum()), "runs")]
     for name, needed in grids.items():
