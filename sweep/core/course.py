@@ -8,6 +8,7 @@ import numpy as np
 
 from sweep.core.arrays import Floats
 from sweep.core.ledger import Ledger
+from sweep.core.limits import ETA_RANGE, MAX_ETA, MIN_ETA
 from sweep.core.network import build_network
 from sweep.core.pacing import OPENING_PACE, advance
 from sweep.core.problem import Problem
@@ -29,8 +30,8 @@ class Course:
     """Gradient descent at step size η from one start."""
 
     def __init__(self, problem: Problem, start: Start, eta: float) -> None:
-        if not 1e-100 <= eta <= 1e100:
-            raise InputError(f"eta must lie between 1e-100 and 1e100, not {eta!r}.")
+        if not MIN_ETA <= eta <= MAX_ETA:
+            raise InputError(f"eta must lie {ETA_RANGE}, not {eta!r}.")
         self.network = build_network(problem, start, float(eta))
         loss = float(start.residual @ start.residual) / problem.samples
         self.ledger = Ledger(float(eta) * problem.decay, problem.samples, initial=loss, loss=loss)

@@ -10,6 +10,7 @@ from sweep.core.arrays import Floats
 from sweep.core.gram import Pairs, least_eigenvalue, limiting_grams, parallel_rows
 from sweep.core.limits import check_size
 from sweep.core.setting import PAPERS_SETTING, Setting
+from sweep.core.threads import one_blas_thread
 from sweep.errors import InputError
 
 #: Squares of squares of the data must stay within float64.
@@ -60,6 +61,7 @@ class Problem:
             return float(np.min(steps * (2 - steps)) / (eta * self.decay))
 
 
+@one_blas_thread()  # so that the constants have the same bits in every process
 def make_problem(
     x: ArrayLike, y: ArrayLike, setting: Setting = PAPERS_SETTING, rows: Sequence[int] | None = None
 ) -> Problem:

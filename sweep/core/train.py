@@ -100,7 +100,7 @@ def train(
 def trace(
     problem: Problem, start: Start, eta: float, plan: Plan, *, to_the_end: bool = False
 ) -> Run:
-    """The descent of `descend`, bit for bit, with every loss kept.
+    """The descent of `descend`, bit for bit, with every loss kept. Call it on one BLAS thread.
 
     With `to_the_end` it goes on past convergence and divergence, to the plan's last step.
     """
@@ -119,7 +119,7 @@ def trace(
         stretches.append(losses.copy())
 
     course.listeners.append(keep_losses)
-    with one_blas_thread(), np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
         decision = decide(course, plan)
         first_violation = ledger.first_violation
         if to_the_end:

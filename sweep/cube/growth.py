@@ -16,13 +16,13 @@ from importlib.metadata import PackageNotFoundError, version
 
 import numpy as np
 
-from sweep.core.problem import Problem
+from sweep.core.problem import Problem, make_problem
 from sweep.cube.arrays import Array
 from sweep.cube.chunks import DamageError, gather, read_chunks, translate
 from sweep.cube.folders import PARTIAL, ROOT, SPARE_ROOT, Folder
 from sweep.cube.layout import SIGNATURE, Layout, lay_out, make_root
 from sweep.cube.missing import Survey
-from sweep.cube.tables import compute_tables, rebuild_problem
+from sweep.cube.tables import compute_tables
 from sweep.cube.variables import COORDINATES, EVENTS, RUNS, TABLES, TEXT, VARIABLES, Variable
 from sweep.errors import SweepError
 
@@ -122,7 +122,7 @@ def _stored_problem(folder: Folder, old: Layout, name: str) -> Problem:
             f"The training data in {folder} are damaged. To restore them, run a spec with all of "
             f"its datasets: {', '.join(old.study.datasets)}."
         ) from None
-    return rebuild_problem(x[0], y[0], old.study.setting)
+    return make_problem(x[0], y[0], old.study.setting)
 
 
 def _move(folder: Folder, old: Layout, new: Layout, group: tuple[Variable, ...]) -> None:

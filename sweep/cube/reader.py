@@ -9,7 +9,7 @@ from zarr.buffer import cpu
 from zarr.storage import MemoryStore
 
 from sweep.core.plan import Plan
-from sweep.core.problem import Problem
+from sweep.core.problem import Problem, make_problem
 from sweep.core.setting import Setting
 from sweep.cube.arrays import Chunk
 from sweep.cube.chunks import DamageError, read_chunks, translate
@@ -17,7 +17,6 @@ from sweep.cube.folders import ROOT, Folder
 from sweep.cube.layout import Layout, parse_layout, read_layout, read_root
 from sweep.cube.places import Store, folder_at
 from sweep.cube.study import Study
-from sweep.cube.tables import rebuild_problem
 from sweep.errors import InputError, SweepError
 
 
@@ -59,7 +58,7 @@ def read_problem(cube: xr.Dataset, dataset: str) -> Problem:
         raise InputError(f"The store has no dataset {dataset!r}, only {list(study.datasets)}.")
     data = cube[["x", "y"]].sel(dataset=dataset)
     data = data.isel(sample=slice(content.samples), feature=slice(content.dim))
-    return rebuild_problem(data["x"].values, data["y"].values, study.setting)
+    return make_problem(data["x"].values, data["y"].values, study.setting)
 
 
 class CheckedStore(MemoryStore):

@@ -5,19 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sweep.core.arrays import Floats
-from sweep.core.problem import Problem, make_problem
-from sweep.core.setting import Setting
-from sweep.core.threads import one_blas_thread
+from sweep.core.problem import Problem
 from sweep.cube.study import Study
 from sweep.cube.variables import RESULTS, TABLES
 from sweep.theory.constants import Constants
-
-
-def rebuild_problem(x: Floats, y: Floats, setting: Setting) -> Problem:
-    """On one BLAS thread, as the engine does, so that the constants come out bit for bit."""
-    with one_blas_thread():
-        return make_problem(x, y, setting)
 
 
 def compute_tables(study: Study, problem_of: Callable[[str], Problem]) -> dict[str, np.ndarray]:

@@ -16,8 +16,7 @@ import numpy as np
 from sweep.core.arrays import Booleans, Floats, Integers
 from sweep.core.outcome import Outcome
 from sweep.core.plan import Plan
-from sweep.core.problem import Problem, make_problem
-from sweep.core.setting import Setting
+from sweep.core.problem import Problem
 from sweep.core.start import draw_start
 from sweep.core.threads import one_blas_thread
 from sweep.errors import SweepError
@@ -49,12 +48,6 @@ class Results:
     errors: dict[int, str]  #: messages, by the run's place in the batch
     outcomes: dict[str, np.ndarray]  #: each field of Outcome, over the runs that trained
     events: Floats  #: (runs with events, epsilon, 6)
-
-
-def prepare(x: Floats, y: Floats, setting: Setting) -> Problem:
-    """A dataset's constants, with the same bits in every process."""
-    with one_blas_thread():
-        return make_problem(x, y, setting)
 
 
 def compute(problem: Problem, batch: Batch) -> Results:

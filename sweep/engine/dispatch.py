@@ -12,9 +12,9 @@ import distributed
 import numpy as np
 
 from sweep.core.arrays import Integers
-from sweep.core.problem import Problem
+from sweep.core.problem import Problem, make_problem
 from sweep.engine.backlog import Backlog, batch_seconds
-from sweep.engine.batch import Results, compute, prepare
+from sweep.engine.batch import Results, compute
 from sweep.engine.clusters import Pool
 from sweep.engine.events import Progress
 from sweep.engine.ledger import Ledger
@@ -107,7 +107,7 @@ class Dispatcher:
         if dataset not in self._problems or self._problems[dataset].status == "error":
             problem = self._ledger.study.problems[dataset]
             self._problems[dataset] = self._pool.client.submit(
-                prepare, problem.x, problem.y, problem.setting, pure=False
+                make_problem, problem.x, problem.y, problem.setting, pure=False
             )
         future = self._executor.submit(compute, self._problems[dataset], batch)
         self._flights[future] = _Flight(runs, alone)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from sweep.core.limits import MAX_CELLS, check_size
+from sweep.core.limits import ETA_RANGE, MAX_CELLS, MAX_ETA, MIN_ETA, check_size
 from sweep.core.plan import MOST_STEPS, Plan
 from sweep.core.setting import Setting
 from sweep.datasets import Dataset
@@ -37,8 +37,8 @@ class Grid(Table):
     @field_validator("eta")
     @classmethod
     def _within_float64(cls, eta: tuple[float, ...]) -> tuple[float, ...]:
-        if eta[0] < 1e-100 or eta[-1] > 1e100:
-            raise ValueError("must lie between 1e-100 and 1e100.")
+        if eta[0] < MIN_ETA or eta[-1] > MAX_ETA:
+            raise ValueError(f"must lie {ETA_RANGE}.")
         return eta
 
     @field_validator("epsilon")

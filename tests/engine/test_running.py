@@ -6,10 +6,10 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sweep
+from sweep.core.problem import make_problem
 from sweep.core.start import draw_start
 from sweep.core.threads import one_blas_thread
 from sweep.core.verdict import Verdict
-from sweep.engine.batch import prepare
 from sweep.engine.clusters import Site
 from sweep.theory.events import start_events
 from tests.engine.studies import assert_same_cells, count, python, study
@@ -18,7 +18,7 @@ from tests.engine.studies import assert_same_cells, count, python, study
 def test_each_cell_holds_the_run_of_its_labels(undisturbed):
     assert count(undisturbed) == count(undisturbed, Verdict.ERROR) == 0
     data = undisturbed.sel(dataset="ball")
-    problem = prepare(data.x.values, data.y.values, sweep.Setting())
+    problem = make_problem(data.x.values, data.y.values, sweep.Setting())
     for width, eta, seed in [(4, 0.2, 0), (4, 0.5, 11), (32, 0.2, 7), (32, 0.5, 3)]:
         cell = data.sel(width=width, eta=eta, seed=seed)
         run = sweep.train(problem.x, problem.y, width=width, eta=eta, seed=seed, max_steps=3000)
