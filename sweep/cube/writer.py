@@ -23,7 +23,7 @@ from sweep.cube.study import Content, Study
 from sweep.cube.variables import CELL, EVENTS, RUNS, TEXT, Variable
 
 if TYPE_CHECKING:  # Readers import this module too, and need neither pydantic nor a spec.
-    from sweep.datasets import Dataset
+    from sweep.datasets import TrainingData
     from sweep.spec import Spec
 
 
@@ -104,7 +104,7 @@ class Writer:
 def open_writer(
     store: Store | None,
     spec: "Spec",
-    datasets: Sequence["Dataset"],
+    datasets: Sequence["TrainingData"],
     problems: Mapping[str, Problem],
     *,
     adaptive: bool = False,
@@ -126,13 +126,13 @@ def writing(
             yield Writer(buffer, found)
 
 
-def survey(store: Store | None, spec: "Spec", datasets: Sequence["Dataset"]) -> Missing:
+def survey(store: Store | None, spec: "Spec", datasets: Sequence["TrainingData"]) -> Missing:
     """What a writer would find missing, or refuse. Takes no lock and writes nothing."""
     folder = folder_at(store)
     return Survey(folder, read_layout(folder), study_of(spec, datasets, False)).missing
 
 
-def study_of(spec: "Spec", datasets: Sequence["Dataset"], adaptive: bool) -> Study:
+def study_of(spec: "Spec", datasets: Sequence["TrainingData"], adaptive: bool) -> Study:
     return Study(
         datasets={
             data.name: Content(data.content_hash, len(data.x), data.x.shape[1], data.preprocessing)

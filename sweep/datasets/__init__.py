@@ -3,6 +3,6 @@
 Only the modules that read tables import pandas.
 """
 
-from sweep.datasets.dataset import Dataset
+from sweep.datasets.training_data import TrainingData
 
-__all__ = ["Dataset"]
+__all__ = ["TrainingData"]

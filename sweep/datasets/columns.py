@@ -11,8 +11,8 @@ import pandas as pd
 
 from sweep.core.arrays import Floats
 from sweep.core.problem import listed
-from sweep.datasets.cells import Mark, text_of, to_numbers, two_classes
-from sweep.datasets.dataset import Dataset
+from sweep.datasets.numerals import Mark, text_of, to_numbers, two_classes
+from sweep.datasets.training_data import TrainingData
 from sweep.errors import InputError
 
 #: A column's name, or its number from 1. Negative numbers count from the right.
@@ -63,7 +63,7 @@ def find(names: Sequence[Column], wanted: Column, what: str = "column") -> int:
     return found[0]
 
 
-def from_table(table: pd.DataFrame, selection: Selection, usual: Mark | None = ".") -> Dataset:
+def from_table(table: pd.DataFrame, selection: Selection, usual: Mark | None = ".") -> TrainingData:
     """The selected columns of a table whose index holds row numbers, as an unnamed dataset."""
     if table.empty:
         raise InputError("The table has no rows of data.")
@@ -82,7 +82,9 @@ def from_table(table: pd.DataFrame, selection: Selection, usual: Mark | None = "
         _refuse_totals(x, table.index[-1])
         if selection.features is None:
             _refuse_counters(x, [names[place] for place in features])
-    return Dataset("", x.copy(order="C"), y.copy(), table.index.to_numpy(np.int64), tuple(notes))
+    return TrainingData(
+        "", x.copy(order="C"), y.copy(), table.index.to_numpy(np.int64), tuple(notes)
+    )
 
 
 def _features(

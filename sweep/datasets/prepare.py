@@ -7,8 +7,8 @@ import numpy as np
 from sweep.core.arrays import Floats
 from sweep.core.gram import Pairs, limiting_grams, parallel_rows
 from sweep.core.problem import listed
-from sweep.datasets.dataset import Dataset
 from sweep.datasets.streams import Stream
+from sweep.datasets.training_data import TrainingData
 from sweep.errors import InputError
 
 logger = logging.getLogger("sweep")
@@ -17,7 +17,7 @@ logger = logging.getLogger("sweep")
 CONSTANT = 1e-14
 
 
-def subset(data: Dataset, samples: int, seed: int) -> Dataset:
+def subset(data: TrainingData, samples: int, seed: int) -> TrainingData:
     """Random rows, in their source's order. A larger subset contains each smaller one."""
     available = len(data.x)
     if samples > available:
@@ -26,7 +26,7 @@ def subset(data: Dataset, samples: int, seed: int) -> Dataset:
     return data.take(np.sort(order[:samples]), f"took {samples} of {available} rows (seed {seed})")
 
 
-def standardize(data: Dataset) -> Dataset:
+def standardize(data: TrainingData) -> TrainingData:
     """Give each column mean 0 and variance 1. A constant column becomes 0."""
     mean, spread = data.x.mean(axis=0), data.x.std(axis=0)
     constant = (np.ptp(data.x, axis=0) <= CONSTANT * np.abs(mean)) | (spread == 0)
@@ -36,7 +36,7 @@ def standardize(data: Dataset) -> Dataset:
     return data.with_inputs((data.x - mean) / np.where(constant, np.inf, spread), note)
 
 
-def unit(data: Dataset) -> Dataset:
+def unit(data: TrainingData) -> TrainingData:
     """Give each row norm 1. A zero row stays zero."""
     norms = np.linalg.norm(data.x, axis=1, keepdims=True)
     return data.with_inputs(data.x / np.where(norms > 0, norms, 1), "scaled each row to norm 1")
@@ -45,13 +45,13 @@ def unit(data: Dataset) -> Dataset:
 PREPROCESSING = {"standardize": standardize, "unit": unit}
 
 
-def drop_repeats(data: Dataset) -> Dataset:
+def drop_repeats(data: TrainingData) -> TrainingData:
     """Keep the first of equal inputs. This only sorts, so it suits a file of any length."""
     _, first = np.unique(data.x + 0.0, axis=0, return_index=True)
     return _drop(data, np.setdiff1d(np.arange(len(data.x)), first), "repeat an earlier row")
 
 
-def check_directions(data: Dataset, *, drop: bool) -> Dataset:
+def check_directions(data: TrainingData, *, drop: bool) -> TrainingData:
     """Refuse the rows that leave the theorem nothing to say, or `drop` those that can go."""
     after = f" (after: {data.preprocessing})" if data.notes else ""
     if (zero := np.linalg.norm(data.x, axis=1) == 0).any():
@@ -91,7 +91,7 @@ def _parallel_pairs(x: Floats) -> tuple[Pairs, Pairs]:
     return sorted(copies + same), antipodal
 
 
-def _drop(data: Dataset, dropped: np.ndarray, reason: str) -> Dataset:
+def _drop(data: TrainingData, dropped: np.ndarray, reason: str) -> TrainingData:
     if not dropped.size:
         return data
     kept = np.delete(np.arange(len(data.x)), dropped)

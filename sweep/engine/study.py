@@ -11,7 +11,7 @@ from sweep.core.arrays import Floats
 from sweep.core.limits import run_bytes
 from sweep.core.problem import Problem
 from sweep.core.threads import one_blas_thread
-from sweep.datasets import Dataset
+from sweep.datasets import TrainingData
 from sweep.spec import Spec, load_spec
 
 SpecLike = Spec | Mapping[str, Any] | str | PathLike[str]
@@ -20,7 +20,7 @@ SpecLike = Spec | Mapping[str, Any] | str | PathLike[str]
 @dataclass(frozen=True, eq=False)
 class Study:
     spec: Spec
-    datasets: list[Dataset]
+    datasets: list[TrainingData]
     problems: dict[str, Problem]
 
     def etas(self, dataset: str) -> Floats:

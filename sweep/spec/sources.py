@@ -28,7 +28,7 @@ from pydantic import (
 from sweep.core.arrays import Floats
 from sweep.core.limits import check_size
 from sweep.core.setting import Setting
-from sweep.datasets import Dataset, prepare, synthetic
+from sweep.datasets import TrainingData, prepare, synthetic
 from sweep.datasets.streams import Stream
 from sweep.spec.axes import IntegerAxis, PositiveAxis
 from sweep.spec.table import Count, Number, OneOrMore, Table, Whole, as_list, plain, refuse_unknown
@@ -93,10 +93,10 @@ class Source(Table):
             yield name + "".join(tags), self.model_copy(update=chosen)
 
     @abstractmethod
-    def load(self, name: str, setting: Setting) -> Iterator[Dataset]:
+    def load(self, name: str, setting: Setting) -> Iterator[TrainingData]:
         """The training data of each member."""
 
-    def _preprocessed(self, data: Dataset) -> Dataset:
+    def _preprocessed(self, data: TrainingData) -> TrainingData:
         for step in self.preprocess:
             data = prepare.PREPROCESSING[step](data)
         return data
@@ -129,10 +129,10 @@ class Generated(Source):
                 raise ValueError("`angle` is in radians, so at most π.")
         return self
 
-    def load(self, name: str, setting: Setting) -> Iterator[Dataset]:
+    def load(self, name: str, setting: Setting) -> Iterator[TrainingData]:
         for member_name, member in self.members(name):
             rows = np.arange(1, member.samples + 1)
-            data = self._preprocessed(Dataset(member_name, member._inputs(), 0.0 * rows, rows))
+            data = self._preprocessed(TrainingData(member_name, member._inputs(), 0.0 * rows, rows))
             data = prepare.check_directions(data, drop=self.drop_duplicates)
             yield replace(data, y=self._labels(data.x, setting))
 
@@ -156,9 +156,9 @@ class Given(Source):
     """The user's own data. Subsets come after preprocessing, so a row is the same in each."""
 
     @abstractmethod
-    def _read(self) -> Dataset: ...
+    def _read(self) -> TrainingData: ...
 
-    def load(self, name: str, setting: Setting) -> Iterator[Dataset]:
+    def load(self, name: str, setting: Setting) -> Iterator[TrainingData]:
         whole = self._read()
         whole = self._preprocessed(prepare.drop_repeats(whole) if self.drop_duplicates else whole)
         for member_name, member in self.members(name):
@@ -175,8 +175,8 @@ class Arrays(Given):
     x: InMemory
     y: InMemory
 
-    def _read(self) -> Dataset:
-        from sweep.datasets.memory import from_arrays
+    def _read(self) -> TrainingData:
+        from sweep.datasets.in_memory import from_arrays
 
         return from_arrays(self.x, self.y)
 
@@ -200,8 +200,8 @@ class Frame(Tabular):
 
     frame: InMemory
 
-    def _read(self) -> Dataset:
-        from sweep.datasets.memory import from_frame
+    def _read(self) -> TrainingData:
+        from sweep.datasets.in_memory import from_frame
 
         return from_frame(self.frame, self._selection())
 
@@ -218,8 +218,8 @@ class File(Tabular):
     def _beside_spec(cls, path: Path, info: ValidationInfo) -> Path:
         return ((info.context or Path()) / os.path.expanduser(path)).absolute()
 
-    def _read(self) -> Dataset:
-        from sweep.datasets.files import read_file
+    def _read(self) -> TrainingData:
+        from sweep.datasets.file_formats import read_file
 
         whole = self.samples is None and not self.drop_duplicates
         selection = replace(self._selection(), header=self.header)

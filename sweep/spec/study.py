@@ -12,7 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from sweep.core.limits import ETA_RANGE, MAX_CELLS, MAX_ETA, MIN_ETA, check_size
 from sweep.core.plan import MOST_STEPS, Plan
 from sweep.core.setting import Setting
-from sweep.datasets import Dataset
+from sweep.datasets import TrainingData
 from sweep.errors import InputError
 from sweep.spec.axes import IntegerAxis, PositiveAxis, ProbabilityAxis, Seeds
 from sweep.spec.cluster import Cluster
@@ -90,7 +90,7 @@ class Spec(Table):
     def setting(self) -> Setting:
         return Setting(**dict(self.network))
 
-    def load_datasets(self) -> list[Dataset]:
+    def load_datasets(self) -> list[TrainingData]:
         """Read or generate every dataset, in the spec's order, and log what was done to each."""
         loaded = []
         for name, source in self.datasets.items():

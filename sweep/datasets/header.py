@@ -5,8 +5,8 @@ from itertools import dropwhile, takewhile
 import numpy as np
 import pandas as pd
 
-from sweep.datasets.cells import MISSING, is_number, text_of
 from sweep.datasets.columns import UNNAMED, Column, Selection, find, folded
+from sweep.datasets.numerals import MISSING, is_number, text_of
 from sweep.errors import InputError
 
 #: The header is looked for in this many rows.

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sweep.datasets.cells import text_of, to_numbers, two_classes
 from sweep.datasets.columns import Selection, from_table
-from sweep.datasets.dataset import Dataset
+from sweep.datasets.numerals import text_of, to_numbers, two_classes
+from sweep.datasets.training_data import TrainingData
 from sweep.errors import InputError
 
 
-def from_frame(frame: pd.DataFrame, selection: Selection) -> Dataset:
+def from_frame(frame: pd.DataFrame, selection: Selection) -> TrainingData:
     """The selected columns. The frame's index is never a feature."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(
@@ -27,7 +27,7 @@ def from_frame(frame: pd.DataFrame, selection: Selection) -> Dataset:
     return from_table(table.set_axis(names, axis=1), selection)
 
 
-def from_arrays(x: ArrayLike, y: ArrayLike) -> Dataset:
+def from_arrays(x: ArrayLike, y: ArrayLike) -> TrainingData:
     """Inputs (m, dim) and labels (m,). Every column of an array is a feature."""
     try:
         inputs, labels = (_unmasked(values) for values in (x, y))
@@ -56,8 +56,8 @@ def from_arrays(x: ArrayLike, y: ArrayLike) -> Dataset:
     table = pd.DataFrame(inputs, index=rows, columns=range(1, inputs.shape[1] + 1))
     features = to_numbers(table, None, ".")
     if classes := two_classes(column):
-        return Dataset("", features, classes[0], rows, (classes[1],))
-    return Dataset("", features, to_numbers(column.to_frame(), None, ".").ravel(), rows)
+        return TrainingData("", features, classes[0], rows, (classes[1],))
+    return TrainingData("", features, to_numbers(column.to_frame(), None, ".").ravel(), rows)
 
 
 def _unmasked(values: ArrayLike) -> np.ndarray:

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from sweep.core.limits import MAX_SAMPLES, check_size
-from sweep.datasets.cells import Mark
 from sweep.datasets.columns import Selection, find, from_table
-from sweep.datasets.dataset import Dataset
-from sweep.datasets.memory import from_arrays, from_frame
-from sweep.datasets.sheets import HEAD, mentions, table_in
+from sweep.datasets.header import HEAD, mentions, table_in
+from sweep.datasets.in_memory import from_arrays, from_frame
+from sweep.datasets.numerals import Mark
+from sweep.datasets.training_data import TrainingData
 from sweep.errors import InputError
 
 #: Checking every cell of a text file takes about ten times its size in memory.
@@ -26,7 +26,7 @@ SEPARATORS = "\t;|,"
 
 def read_file(
     path: Path, selection: Selection, *, sheet: str | None = None, whole: bool = False
-) -> Dataset:
+) -> TrainingData:
     """The file's data. `whole` says that all rows will be trained on, so too many end it early."""
     with _reading(path):
         size = path.stat().st_size
@@ -68,7 +68,7 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path.name!r} cannot be read: {cause}.") from error
 
 
-def _read_text(path: Path, selection: Selection, whole: bool) -> Dataset:
+def _read_text(path: Path, selection: Selection, whole: bool) -> TrainingData:
     with _reading(path):
         separator, widest = _survey(path, whole)
         with path.open(encoding="utf-8-sig") as file:
@@ -111,7 +111,7 @@ def _separator(lines: list[str]) -> str | None:
     return None
 
 
-def _read_workbook(path: Path, selection: Selection, sheet: str | None) -> Dataset:
+def _read_workbook(path: Path, selection: Selection, sheet: str | None) -> TrainingData:
     with _reading(path), warnings.catch_warnings():
         # openpyxl warns of each style and extension that it skips, and we read values alone.
         warnings.filterwarnings("ignore", module="openpyxl")
@@ -128,7 +128,7 @@ def _read_workbook(path: Path, selection: Selection, sheet: str | None) -> Datas
     return from_table(table_in(sheets[names[0]], selection), selection)
 
 
-def _read_archive(path: Path, selection: Selection) -> Dataset:
+def _read_archive(path: Path, selection: Selection) -> TrainingData:
     """`target` and `features` name arrays: y and x unless the selection says otherwise."""
     if selection.ignore:
         raise InputError("`ignore` is for tables. Name the arrays to use in `features`.")

@@ -11,7 +11,7 @@ from sweep.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class TrainingData:
     """Inputs x (m, dim) and labels y (m,), in float64."""
 
     name: str
@@ -40,8 +40,10 @@ class Dataset:
         except InputError as error:
             raise InputError(f"Dataset {self.name!r}: {error}") from None
 
-    def with_inputs(self, x: Floats, note: str) -> "Dataset":
+    def with_inputs(self, x: Floats, note: str) -> "TrainingData":
         return replace(self, x=x, notes=(*self.notes, note))
 
-    def take(self, kept: Integers, note: str) -> "Dataset":
-        return Dataset(self.name, self.x[kept], self.y[kept], self.rows[kept], (*self.notes, note))
+    def take(self, kept: Integers, note: str) -> "TrainingData":
+        return TrainingData(
+            self.name, self.x[kept], self.y[kept], self.rows[kept], (*self.notes, note)
+        )
