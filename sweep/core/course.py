@@ -35,6 +35,7 @@ class Course:
         self.network = build_network(problem, start, float(eta))
         loss = float(start.residual @ start.residual) / problem.samples
         self.ledger = Ledger(float(eta) * problem.decay, problem.samples, initial=loss, loss=loss)
+        self.labels = problem.y
         self.listeners: list[Listener] = []
         self._pace = OPENING_PACE.copy()
         self._stretch = min(STRETCH, max(STRETCH_PAIRS // start.preactivations.size, 64))

@@ -71,7 +71,9 @@ def decide(course: Course, plan: Plan, probe: Callable[[], object] = lambda: Non
         if plan.stop_early and decided:
             return conclude(StopReason.PROVED)
         if not levels:
-            return conclude(StopReason.CONVERGED, settle(course, () if decided else plan.rates))
+            stop_below = slowest if plan.stop_early else -math.inf
+            tail = settle(course, () if decided else plan.rates, stop_below)
+            return conclude(StopReason.CONVERGED, tail)
         if last:
             return conclude(StopReason.STEP_LIMIT)
         corridor = ledger.corridor(levels[0], slowest if plan.stop_early else None)

@@ -51,7 +51,7 @@ class Ledger:
     rate_kept: float = math.inf
     rate_high: float = math.inf
     first_violation: float = math.nan
-    milestones: tuple[tuple[int, float], ...] = ()  #: the last few marked (step, loss)
+    milestones: tuple[tuple[int, float], ...] = ()  #: the marked (step, loss)
 
     def rate_of(self, decay: float) -> float:
         """The rate whose envelope shrinks by the factor exp(−decay) a step."""
@@ -71,13 +71,18 @@ class Ledger:
     def mark(self) -> None:
         """Make this step a milestone."""
         earlier = [milestone for milestone in self.milestones if milestone[0] < self.steps]
-        self.milestones = (*earlier[-2:], (self.steps, self.loss))
+        self.milestones = (*earlier, (self.steps, self.loss))
 
     def recent_rates(self) -> list[float]:
-        """The mean rates between the last milestones, oldest first."""
+        """The mean rates of the last two spans between milestones, oldest first.
+
+        A span is about a fifth of the milestones, so that a longer run averages over more steps.
+        """
+        span = max(len(self.milestones) // 6 - 1, 1)
+        ends = self.milestones[::-span][:3][::-1]
         return [
             self.rate_of(math.log(loss / later_loss) / (later_step - step))
-            for (step, loss), (later_step, later_loss) in pairwise(self.milestones)
+            for (step, loss), (later_step, later_loss) in pairwise(ends)
         ]
 
     @property

@@ -1,20 +1,26 @@
 """The rate at which a converged run decays for ever: measured, and predicted as a check."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from sweep.core.certificate import MARGIN, reach
+from sweep.core.certificate import reach
 from sweep.core.course import UNDERFLOW, Course
-from sweep.core.kinks import pin, within_reach
+from sweep.core.kinks import within_reach
+from sweep.core.modes import Modes, find_modes, remove_rounding
 
-#: A call that is close at the floor is followed on to these multiples of the initial loss.
-DEPTHS = (1e-40, 1e-80, 1e-140, 1e-200)
-#: The relative allowance on either side of the tail rate, at the floor and past it.
-ALLOWANCE_AT_FLOOR, ALLOWANCE_PAST_FLOOR = 0.01, 0.002
+#: Past the floor, descent goes on in stages, to these multiples of the initial loss.
+DEPTHS = tuple(10.0**-decades for decades in range(30, 281, 10))
+#: The relative allowance on either side of the tail rate: this much at the floor, and less in
+#: proportion to the decades followed, down to the least.
+ALLOWANCE_AT_FLOOR, LEAST_ALLOWANCE = 0.01, 0.002
+#: A tail that is not steady can be chaotic, so rounding moves its losses. The least rate seen
+#: past the floor is trusted only to this share.
+CHAOS = 0.01
 #: An interval wider than this ratio is followed on, whichever rates were asked for.
 WIDEST = 1.15
+#: A tail is steady if the fastest mode must die out at least this many times as fast as the loss.
+STEADY_RATIO = 4.0
 
 
 @dataclass(frozen=True)
@@ -24,51 +30,75 @@ class Tail:
     rate: float
     low: float
     high: float
-    undamped: bool = False  #: whether the pinned kernel has a mode that does not decay at all
+    #: Whether the slope can be trusted to last. Near the stability limit the fastest mode can
+    #: shake pairs loose long after the floor, and so change the slope in either direction.
+    steady: bool = True
+
+    def settles(self, rates: tuple[float, ...]) -> bool:
+        """Whether the interval can be trusted, is narrow, and holds none of these rates."""
+        close = any(self.low < rate <= self.high for rate in rates)
+        return self.steady and not close and not 0 < WIDEST * self.low < self.high
 
 
-def settle(course: Course, rates: tuple[float, ...]) -> Tail:
-    """The tail of a course that has reached the floor. The course itself is left as it is."""
-    tail = _estimate(course, ALLOWANCE_AT_FLOOR)
-    # Repeated labels can leave such a mode exactly empty: two samples with no active neuron, say.
-    # Rounding would fill it, and what came after would not be this run's tail.
-    if tail.undamped:
+def settle(course: Course, rates: tuple[float, ...], stop_below: float = -math.inf) -> Tail:
+    """The tail of a course that has reached the floor. The course itself is left as it is.
+
+    It is followed until it settles `rates`, or is known to fail at the rate `stop_below`.
+    """
+    tail = _estimate(course)
+    if tail.settles(rates):
         return tail
-    for depth in DEPTHS:
-        ledger = course.ledger
-        close = any(tail.low < rate <= tail.high for rate in rates)
-        if not (close or 0 < WIDEST * tail.low < tail.high) or ledger.loss <= UNDERFLOW:
-            break
-        course = course.fork()
-        # Each depth at most doubles the decades, so only a stall uses up these steps.
-        course.fall(max(depth * ledger.initial, UNDERFLOW), until=4 * ledger.steps + 100)
+    seen, course = course.ledger.rate_high, course.fork()
+    for _ in stages(course):
         if course.ledger.diverged:
             return Tail(math.nan, -math.inf, course.ledger.rate_high)
-        tail = _estimate(course, ALLOWANCE_PAST_FLOOR)
-    return tail
+        tail = _estimate(course)
+        if tail.settles(rates) or tail.high < stop_below:
+            break
+    return replace(tail, high=min(tail.high, seen))
 
 
-def predicted_rate(course: Course, measured: float) -> float:
-    """The rate of the slowest mode of Θ_low, were every pair within reach of zero to slide.
+def stages(course: Course, last_step: float = math.inf) -> Iterator[None]:
+    """Take a course on from the floor, and pause at each of the depths."""
+    ledger = course.ledger
+    for depth in DEPTHS:
+        floor = max(depth * ledger.initial, UNDERFLOW)
+        if ledger.loss <= floor or ledger.steps >= last_step:
+            continue
+        remove_rounding(course.network, _modes(course), course.labels)
+        # A stage adds at most half as many decades, so only a stall uses up these steps.
+        until = min(4 * ledger.steps + 100, last_step)
+        course.fall(floor, until=int(until))
+        yield
+        if ledger.loss > floor:
+            return
 
-    It is exactly 0 where rounding cannot tell Θ_low from a singular matrix.
-    """
-    network, rho = course.network, course.ledger.rho
-    uncertain = within_reach(network, reach(network, min(measured * rho, 1.0)))
-    kernel = pin(network, uncertain)
-    gains = network.step_size * np.linalg.eigvalsh(kernel.low)
-    if gains[0] <= MARGIN * (gains[-1] + network.step_size * np.trace(kernel.lost)):
-        return 0.0
-    return float(np.min(gains * (2 - gains))) / rho
+
+def _modes(course: Course) -> Modes:
+    """The modes that are left if the loss goes on at its present rate."""
+    network, ledger = course.network, course.ledger
+    shrink = min(max(ledger.recent_rates()[-1] * ledger.rho, 1e-300), 1.0)
+    return find_modes(network, within_reach(network, reach(network, shrink)))
 
 
-def _estimate(course: Course, allowance: float) -> Tail:
+def _estimate(course: Course) -> Tail:
     ledger = course.ledger
     if ledger.loss == 0:  # an exact fit stays exact
         return Tail(1 / ledger.rho, ledger.rate_kept, ledger.rate_high)
     *earlier, measured = ledger.recent_rates()
+    decades = max(-math.log10(ledger.loss / ledger.initial), 20)
+    allowance = max(ALLOWANCE_AT_FLOOR * 20 / decades, LEAST_ALLOWANCE)
     doubt = allowance * abs(measured) + sum(abs(rate - measured) for rate in earlier)
+    unsteady_high = ledger.rate_high + CHAOS * abs(ledger.rate_high)
+    if measured <= 0:
+        return Tail(measured, -math.inf, unsteady_high, steady=False)
+
     # The prediction sees what measuring cannot: a slower mode, or a slide, that is yet to come.
-    predicted = predicted_rate(course, measured) if measured > 0 else -math.inf
+    modes = _modes(course)
+    predicted = modes.least_shrink / ledger.rho
     low = min(measured - doubt, predicted * (1 - allowance), ledger.rate_kept)
-    return Tail(measured, low, min(measured + doubt, ledger.rate_high), undamped=predicted == 0)
+    steady = not modes.any_undamped and (
+        not modes.uncertain.any() or modes.fastest_shrink > STEADY_RATIO * measured * ledger.rho
+    )
+    high = min(measured + doubt, ledger.rate_high) if steady else unsteady_high
+    return Tail(measured, low, high, steady)

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -20,6 +20,7 @@ from sweep.core.plan import Plan
 from sweep.core.problem import Problem, make_problem
 from sweep.core.setting import PAPERS_SETTING, Setting
 from sweep.core.start import Start, draw_start
+from sweep.core.tail import stages
 from sweep.core.threads import one_blas_thread
 from sweep.core.verdict import StopReason, Verdict
 from sweep.core.walk import Corridor
@@ -57,7 +58,9 @@ class Run:
     def outcome(self) -> Outcome:
         """All that a sweep stores of this run. The first use repeats the descent to measure it."""
         with one_blas_thread():
-            return self._diagnose()
+            measured = self._diagnose()
+        decided = ("verdict", "first_violation", "rate_low", "rate_high")
+        return replace(measured, **{name: getattr(self, name) for name in decided})
 
 
 def train(
@@ -121,14 +124,22 @@ def trace(
     course.listeners.append(keep_losses)
     with np.errstate(all="ignore"):
         decision = decide(course, plan)
-        first_violation = ledger.first_violation
         if to_the_end:
+            if decision.stop_reason == StopReason.CONVERGED:
+                for _ in stages(course, plan.max_steps):
+                    pass
             while ledger.steps < plan.max_steps and UNDERFLOW < ledger.loss < math.inf:
                 course.go(plan.max_steps, Corridor(UNDERFLOW, sys.float_info.max, 1.0))
+            # What was seen on the way overrules what the tail was expected to do.
+            decision = replace(
+                decision,
+                rate_low=min(decision.rate_low, ledger.rate_kept),
+                rate_high=min(decision.rate_high, ledger.rate_high),
+            )
             beyond_float64 = math.inf if ledger.diverged else 0.0
             stretches.append(np.full(plan.max_steps - ledger.steps, beyond_float64))
         weights = _weights(problem, start, course)
-    loss = np.concatenate(stretches)
+    loss, first_violation = np.concatenate(stretches), ledger.first_violation
     return Run(
         verdict=decision.verdict,
         stop_reason=decision.stop_reason,

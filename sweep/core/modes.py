@@ -1,0 +1,76 @@
+"""The modes along which a converged run's residual can still decay."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweep.core.arrays import Booleans, Floats
+from sweep.core.certificate import MARGIN
+from sweep.core.kinks import IN_SPAN, pin
+from sweep.core.network import Network
+
+#: Labels whose part along a mode is below this share of their norm have none, up to rounding.
+NO_PART = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Modes:
+    """The eigenvectors of Θ_low, the kernel with the uncertain pairs pinned at zero.
+
+    A step multiplies the residual along a mode by 1 − gain, where the gain is h times the
+    eigenvalue. So it shrinks that part of the loss by gain·(2 − gain).
+    """
+
+    uncertain: Booleans  #: the (width, m) pairs that may yet reach zero
+    gains: Floats  #: ascending, of the modes that decay
+    undamped: Floats  #: the other modes, as columns
+    top_gain: float  #: a bound on the largest gain, however the uncertain pairs flip
+
+    @property
+    def any_undamped(self) -> bool:
+        return self.undamped.size > 0
+
+    @property
+    def least_shrink(self) -> float:
+        """How little a step shrinks the loss along the worst of the modes that decay."""
+        return float(np.min(self.gains * (2 - self.gains), initial=1.0))
+
+    @property
+    def fastest_shrink(self) -> float:
+        """How little a step may shrink the loss along a mode that it overshoots."""
+        gain = max(self.top_gain, 1.0)
+        return gain * (2 - gain)
+
+
+def find_modes(network: Network, uncertain: Booleans) -> Modes:
+    kernel = pin(network, uncertain)
+    eigenvalues, modes = np.linalg.eigh(kernel.low)
+    damped = eigenvalues > MARGIN * (eigenvalues[-1] + np.trace(kernel.lost))
+    # As in (5) of the certificate: the slopes of ½, and at most ½ more or less on each pair.
+    halfway = np.linalg.eigvalsh(kernel.low + kernel.lost)[-1]
+    top = (math.sqrt(max(halfway, 0)) + math.sqrt(kernel.chatter.max()) / 2) ** 2
+    step_size = network.step_size
+    return Modes(uncertain, step_size * eigenvalues[damped], modes[:, ~damped], step_size * top)
+
+
+def remove_rounding(network: Network, modes: Modes, labels: Floats) -> None:
+    """Restore the identities that exact descent keeps, and that steps by increments do not.
+
+    The rounding of the early steps stays in Z and r for ever, and matters once they have shrunk
+    to its size. A neuron's Z must lie in the range of X̃. And with its uncertain pairs moved to
+    zero, the network's output has no part along an undamped mode, so that the residual's part is
+    the labels'. Repeated labels, such as 0 and 1, often have none, and rounding would fake a stall.
+    """
+    inputs, preactivations = network.inputs, network.preactivations
+    pinned_residual = network.residual.copy()
+    # One uncertain pair can break no identity of Z.
+    for neuron in np.flatnonzero(modes.uncertain.sum(axis=1) > (0 if modes.any_undamped else 1)):
+        samples, values = modes.uncertain[neuron], preactivations[neuron]
+        weights, _, rank, _ = np.linalg.lstsq(inputs[samples], values[samples], rcond=IN_SPAN)
+        moves = inputs @ weights
+        if rank < np.count_nonzero(samples):
+            values[samples] = moves[samples]
+        pinned_residual -= network.output[neuron] * (values >= 0) * moves
+    if np.linalg.norm(labels @ modes.undamped) <= NO_PART * np.linalg.norm(labels):
+        network.residual[:] -= modes.undamped @ (pinned_residual @ modes.undamped)

@@ -1,0 +1,79 @@
+"""Verdicts and rate intervals near the stability limit, against descent followed to 1e-280."""
+
+from collections import Counter
+
+import numpy as np
+
+from sweep.core.course import Course
+from sweep.core.decision import FLOOR, decide
+from sweep.core.plan import Plan
+from sweep.core.problem import make_problem
+from sweep.core.setting import Setting
+from sweep.core.start import draw_start
+from sweep.core.tail import stages
+from sweep.core.verdict import StopReason, Verdict
+from tests.benchmarks.peer import one_core
+from tests.benchmarks.rows import Row
+from tests.core.paper import sphere
+
+RUNS_PER_DATASET = 25
+
+
+def small_runs(number):
+    """Runs on 2 to 8 samples with normal, ±1 or 0/1 labels, at 0.6 to 1.3 of the limit."""
+    rng = np.random.default_rng([2, number])
+    x, y = sphere(rng.integers(2, 9), rng.integers(3, 11), rng)
+    y = [y, np.sign(y), 1.0 * (y > 0)][number % 3]
+    problem = make_problem(x, y, Setting(bool(number % 2), str(rng.choice(["normal", "sign"]))))
+    for seed in range(RUNS_PER_DATASET):
+        start = draw_start(problem, round(8 ** rng.uniform(1, 2)), seed)
+        yield problem, start, rng.uniform(0.6, 1.3) * problem.stability_limit
+
+
+def largest_rate(course):
+    """Follow a descent to the last depth. Give the largest rate that it keeps, and its slope."""
+    ledger = course.ledger
+    course.fall(FLOOR * ledger.initial, until=Plan.max_steps)
+    if ledger.loss == 0 or ledger.diverged:
+        return ledger.rate_high, np.inf
+    if len(ledger.milestones) < 2:
+        ledger.milestones = ((0, ledger.initial), *ledger.milestones)
+    for _ in stages(course):
+        pass
+    return ledger.rate_high, ledger.recent_rates()[-1] if ledger.loss else np.inf
+
+
+def contradictions(decision, kept, slope):
+    """Whether the verdict is contradicted, and whether the interval is."""
+    low, high = decision.rate_low, decision.rate_high
+    verdict = {Verdict.HOLDS: kept < 1, Verdict.FAILS: min(kept, slope) >= 1}
+    interval = kept < low * (1 - 1e-9) or min(kept, slope) > high * (1 + 1e-9)
+    return verdict.get(decision.verdict, False), interval
+
+
+def measure(tiny=False):
+    counts = Counter()
+    with one_core(), np.errstate(all="ignore"):
+        for number in range(6 if tiny else 200_000 // RUNS_PER_DATASET):
+            for run in small_runs(number):
+                course = Course(*run)
+                decision = decide(course, Plan())
+                counts["runs"] += 1
+                counts["undecided"] += decision.verdict == Verdict.UNDECIDED
+                if decision.stop_reason not in (StopReason.PROVED, StopReason.CONVERGED):
+                    continue  # the violation was seen
+                counts["tails"] += decision.stop_reason == StopReason.CONVERGED
+                # A descent that pauses at other steps rounds differently.
+                for rounding, followed in (("same", course), ("other", Course(*run))):
+                    verdict, interval = contradictions(decision, *largest_rate(followed))
+                    counts[rounding, "verdicts"] += verdict
+                    counts[rounding, "intervals"] += interval
+    return [
+        Row("Runs", counts["runs"], ""),
+        Row("Decided by their tail, or left undecided by it", counts["tails"], ""),
+        Row("Undecided", 100 * counts["undecided"] / counts["runs"], "%", "< 1"),
+        Row("Verdicts that the run's later losses contradict", counts["same", "verdicts"], "", "0"),
+        Row("Intervals that they contradict", counts["same", "intervals"], "", "0"),
+        Row("Verdicts that differ under other rounding", counts["other", "verdicts"], ""),
+        Row("Intervals that differ under other rounding", counts["other", "intervals"], ""),
+    ]

@@ -1,0 +1,55 @@
+"""Tail verdicts that are hard to get right. The truths come from 600 to 1,500-bit descent."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+import sweep
+from sweep import Setting, Verdict
+from sweep.core.problem import make_problem
+from tests.core.paper import REFERENCE
+
+*SINGLE_RUNS, ZERO_LABELS = json.loads((REFERENCE / "tails.json").read_text())
+
+
+def train(case, **arguments):
+    setting = Setting(case["biases"], case.get("output_weights", "normal"))
+    given = {key: case[key] for key in ("width", "eta", "seed") if key in case}
+    given |= {"rates": [case["rate"]], "setting": setting}
+    return sweep.train(case["x"], case["y"], **given | arguments)
+
+
+@pytest.mark.parametrize("case", SINGLE_RUNS, ids=lambda case: case["truth"])
+def test_tails_near_the_stability_limit(case):
+    run = train(case)
+    if case["truth"].startswith("violates"):
+        assert run.rate_high < case["rate"]
+    else:
+        assert 0.99 < run.rate_low <= 1.013 <= run.rate_high < 1.03
+
+
+def test_a_violation_past_the_floor_is_reported_with_its_losses():
+    run = train(SINGLE_RUNS[0], steps=3000)
+    assert (run.verdict, run.first_violation) == (Verdict.FAILS, 1763)
+    assert (run.outcome.verdict, run.outcome.first_violation) == (Verdict.FAILS, 1763)
+
+
+def test_zero_labels_without_biases_are_decided():
+    verdicts = [train(ZERO_LABELS, seed=seed).verdict for seed in range(ZERO_LABELS["seeds"])]
+    assert (verdicts.count(Verdict.FAILS), verdicts.count(Verdict.HOLDS)) == (4, 96)
+
+
+@pytest.mark.parametrize("case", [*SINGLE_RUNS, ZERO_LABELS], ids=range(5))
+def test_the_losses_of_n_steps_never_contradict_the_verdict(case):
+    decay = make_problem(case["x"], case["y"], Setting(case["biases"])).decay
+    for seed in range(30):
+        run = train(case, seed=seed, steps=4000)
+        with np.errstate(divide="ignore"):
+            above = np.log(run.loss / run.loss[0]) > np.arange(4001) * np.log1p(
+                -case["eta"] * decay
+            )
+        first = np.argmax(above) if above.any() else math.nan
+        assert run.first_violation == pytest.approx(first, nan_ok=True)
+        assert run.verdict == Verdict.FAILS or not above.any()
