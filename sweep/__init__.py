@@ -1,56 +1,24 @@
 """Measure the width from which gradient descent on a ReLU network converges linearly.
 
-Each public name is imported on first use, so the command line and Dask's workers load only
-what they need.
+The public names are listed in `__init__.pyi`. Each is imported on first use, so the command line
+and Dask's workers load only what they need.
 """
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
+import wrapt
 
-from sweep import _accessor_hook
-
-_accessor_hook.install()
-
-_HOMES = {
-    "InputError": "sweep.errors",
-    "SweepError": "sweep.errors",
-    "Setting": "sweep.core.setting",
-    "StopReason": "sweep.core.verdict",
-    "Verdict": "sweep.core.verdict",
-    "train": "sweep.core.train",
-    "theorem_bounds": "sweep.theory.bounds",
-    "Spec": "sweep.spec",
-    "load_spec": "sweep.spec",
-    "merge": "sweep.cube",
-    "open_cube": "sweep.cube",
-    "failure_probability": "sweep.analysis",
-    "smallest_width": "sweep.analysis",
-    "largest_eta": "sweep.analysis",
-    "smoothed_failure": "sweep.analysis",
-    "failure_by_step": "sweep.analysis",
-    "failed_seeds": "sweep.analysis",
-    "rate_quantiles": "sweep.analysis",
-    "violation_quantiles": "sweep.analysis",
-    "loss_quantiles": "sweep.analysis",
-    "diagnostic_quantiles": "sweep.analysis",
-    "scaling_exponents": "sweep.analysis",
-    "width_slopes": "sweep.analysis",
-    "event_frequencies": "sweep.analysis",
-    "proof_trajectory": "sweep.analysis",
-    "plan": "sweep.engine.forecast",
-    "replay": "sweep.engine.replaying",
-    "run": "sweep.engine.running",
-    "search": "sweep.engine.searching",
-}
-
-__all__ = list(_HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'sweep' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+def _accessor(cube):
+    """The analyses of sweep, as methods of this cube."""
+    from sweep.analysis.accessor import Accessor
+
+    return Accessor(cube)
 
 
-def __dir__() -> list[str]:
-    return __all__
+# Importing xarray here would add half to the memory of every worker, and workers never use it.
+@wrapt.when_imported("xarray")
+def _register_accessor(xarray):
+    if not hasattr(xarray.Dataset, "sweep"):
+        xarray.register_dataset_accessor("sweep")(_accessor)

@@ -19,7 +19,7 @@ from sweep.analysis.selection import (
     streamed,
 )
 from sweep.theory.constants import Constants
-from sweep.theory.events import EVENTS, guaranteed_probability
+from sweep.theory.start_events import EVENTS, guaranteed_probability
 from sweep.theory.trajectory import gram_limits, movement_limits, radius_limits
 
 EVENT_VARIABLES = {event.name: f"event_{event.name.lower()}" for event in EVENTS}

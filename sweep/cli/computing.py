@@ -74,8 +74,16 @@ def search(
     study, store = read_spec(spec), _store_of(spec, store)
     if rate is None:
         rate = 1.0 if 1 in study.plan.rates else study.plan.rates[0]
-    goal = {"factor": factor, "budget": budget, "rate": rate, "confidence": confidence}
-    cube = sweep.search(study, store, workers=workers, scheduler=scheduler, **goal)
+    cube = sweep.search(
+        study,
+        store,
+        workers=workers,
+        scheduler=scheduler,
+        factor=factor,
+        budget=budget,
+        rate=rate,
+        confidence=confidence,
+    )
     _conclude(cube, study, store, [rate], confidence)
 
 

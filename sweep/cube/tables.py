@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sweep.core.problem import Problem
 from sweep.cube.study import Study
 from sweep.cube.variables import RESULTS, TABLES
+from sweep.spec.schema import absolute_etas
 from sweep.theory.constants import Constants
 
 
@@ -22,10 +23,10 @@ def compute_tables(study: Study, problem_of: Callable[[str], Problem]) -> dict[s
 
 
 def _row(study: Study, name: str, problem: Problem) -> dict[str, ArrayLike]:
-    from sweep.theory.bounds import bounds_of  # SciPy is slow to load, and readers do without.
+    from sweep.theory.calculator import bounds_of  # SciPy is slow to load, and readers do without.
 
     bounds = bounds_of(problem, study.epsilon).sel(result=list(RESULTS))
-    etas = study.eta * (problem.stability_limit if study.eta_unit == "stability" else 1.0)
+    etas = absolute_etas(study.eta, study.eta_unit, problem)
     return {
         **{str(key): each.values for key, each in bounds.transpose("epsilon", "result").items()},
         **{key: getattr(problem, key) for key in ("x", "y", "dim", "decay", "stability_limit")},

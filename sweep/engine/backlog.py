@@ -33,7 +33,7 @@ def batch_seconds(threads: int) -> float:
 
 
 class _Turn(IntEnum):
-    """The order in which cells are served."""
+    """The kinds of cell, in the order in which their runs are handed out."""
 
     UNTRIED = 0
     DEAR = 1
@@ -47,7 +47,7 @@ class _Cell:
     handed_out: int = 0
     seconds: float = 0.0
     timed_runs: float = 0.0
-    ticket: int = -1  #: of its one valid entry in the heap
+    ticket: int = -1  #: marks its newest entry in the heap; older entries are skipped
 
     @property
     def cost(self) -> float:
@@ -116,7 +116,7 @@ class Backlog:
         return np.concatenate(parts)
 
     def learn(self, runs: Integers, seconds: Floats) -> None:
-        """Take in the time of runs. Older times fade: a worker's first includes compilation."""
+        """Note the times of runs. Older times count less, as the first includes compiling."""
         numbers, places, counts = np.unique(
             runs // self._seeds, return_inverse=True, return_counts=True
         )

@@ -12,7 +12,7 @@ from dask.system import CPU_COUNT
 from distributed import Client, Scheduler
 from distributed.system import MEMORY_LIMIT
 
-from sweep.engine.batch import check_version, code_version
+from sweep.engine.installation import Installation, check_installation, this_installation
 from sweep.engine.jobs import job_workers
 from sweep.engine.local import local_workers
 from sweep.errors import InputError, SweepError
@@ -37,7 +37,7 @@ class Pool:
 
 
 @dataclass(frozen=True)
-class Site:
+class ClusterChoice:
     """The caller's choice of a cluster, which overrides the spec's `table`."""
 
     client: Client | None = None
@@ -117,24 +117,28 @@ def _client_of(address: str) -> closing[Client]:
 
 
 def _checked(client: Client) -> Pool:
-    """Refuse a cluster with other code. Workers that join later check themselves in each batch."""
-    drivers = code_version()
+    """Refuse a cluster that would compute other results.
 
-    def installed() -> str:  # Nested, so that it travels whole to a process without sweep.
+    Workers that join later check themselves in each batch.
+    """
+    drivers = this_installation()
+
+    # Nested, so that its code is pickled and it also runs in a process that lacks sweep.
+    def installed() -> Installation | None:
         try:
-            from sweep.engine.batch import code_version
+            from sweep.engine.installation import this_installation
         except ImportError:
-            return "missing"
-        return code_version()
+            return None
+        return this_installation()
 
     def has_dashboard(dask_scheduler: Scheduler) -> bool:  # Dask gives a link even if it has none.
         pages = getattr(dask_scheduler, "http_application", None)
         return bool(pages and pages.applications)
 
     try:
-        check_version(drivers, client.run_on_scheduler(installed), "The scheduler")
+        check_installation(drivers, client.run_on_scheduler(installed), "The scheduler")
         for address, found in client.run(installed, on_error="ignore").items():
-            check_version(drivers, found, f"The worker at {address}")
+            check_installation(drivers, found, f"The worker at {address}")
     except OSError as error:
         raise SweepError(f"The scheduler does not answer ({error}).") from None
     if client.run_on_scheduler(has_dashboard):

@@ -7,6 +7,7 @@ from collections import deque
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import distributed
 import numpy as np
@@ -14,10 +15,11 @@ import numpy as np
 from sweep.core.arrays import Integers
 from sweep.core.problem import Problem, make_problem
 from sweep.engine.backlog import Backlog, batch_seconds
-from sweep.engine.batch import Results, compute
+from sweep.engine.batch import Results, Terms, compute
 from sweep.engine.clusters import Pool
 from sweep.engine.events import Progress
-from sweep.engine.ledger import Ledger
+from sweep.engine.installation import this_installation
+from sweep.engine.workload import Workload
 from sweep.errors import SweepError
 
 logger = logging.getLogger("sweep")
@@ -34,21 +36,21 @@ class _Flight:
 
 
 class Dispatcher:
-    """Keeps a cluster busy with the runs that it is given, and hands their results to a ledger.
+    """Keeps a cluster busy with the runs that it is given, and hands their results to a workload.
 
     When a worker dies, Dask blames all its batches. Each is split until single runs remain, and
     those run last and alone, so that only a run that is to blame ends in error.
     """
 
-    def __init__(self, pool: Pool, ledger: Ledger) -> None:
-        self._pool, self._ledger = pool, ledger
+    def __init__(self, pool: Pool, work: Workload) -> None:
+        self._pool, self._work = pool, work
         self._executor = pool.client.get_executor(pure=False)
-        self._backlog = Backlog(ledger.shape)
+        self._backlog = Backlog(work.shape)
         self._pieces: deque[Integers] = deque()
         self._suspects: deque[Integers] = deque()
-        self._flights: dict[Future[Results], _Flight] = {}
-        self._arrivals: queue.SimpleQueue[Future[Results]] = queue.SimpleQueue()
-        self._problems: dict[str, distributed.Future[Problem]] = {}
+        self._flights: dict[Future[Results[Any]], _Flight] = {}
+        self._arrivals: queue.SimpleQueue[Future[Results[Any]]] = queue.SimpleQueue()
+        self._problems: dict[Problem, distributed.Future[Problem]] = {}
         self._total = self._done = self._threads = 0
         self._next_census = 0.0
 
@@ -66,7 +68,7 @@ class Dispatcher:
             self._land(self._arrivals.get())
         seconds = self._backlog.seconds()
         left = seconds / self._threads if seconds and self._threads else None
-        return Progress(self._done, self._total, self._ledger.errors, self._threads, left)
+        return Progress(self._done, self._total, self._work.errors, self._threads, left)
 
     def close(self) -> None:
         """Keep the results that have arrived, and withdraw the other batches."""
@@ -102,18 +104,18 @@ class Dispatcher:
             self._submit(self._suspects.popleft(), alone=True)
 
     def _submit(self, runs: Integers, alone: bool = False) -> None:
-        runs, dataset, batch = self._ledger.batch(runs, seconds=2 * batch_seconds(self._threads))
+        runs, problem, batch = self._work.prepare(runs)
+        terms = Terms(this_installation(), seconds=2 * batch_seconds(self._threads))
         # A dying worker can take the dataset's task with it.
-        if dataset not in self._problems or self._problems[dataset].status == "error":
-            problem = self._ledger.study.problems[dataset]
-            self._problems[dataset] = self._pool.client.submit(
+        if problem not in self._problems or self._problems[problem].status == "error":
+            self._problems[problem] = self._pool.client.submit(
                 make_problem, problem.x, problem.y, problem.setting, pure=False
             )
-        future = self._executor.submit(compute, self._problems[dataset], batch)
+        future = self._executor.submit(compute, self._problems[problem], batch, terms)
         self._flights[future] = _Flight(runs, alone)
         future.add_done_callback(self._arrivals.put)
 
-    def _land(self, future: "Future[Results]") -> None:
+    def _land(self, future: "Future[Results[Any]]") -> None:
         flight = self._flights.pop(future)
         if future.cancelled():
             raise _lost_scheduler()
@@ -130,14 +132,15 @@ class Dispatcher:
                 "Check that it has the same packages as the driver."
             ) from error
         begun, rest = np.split(flight.runs, [len(results.seconds)])
-        self._ledger.record(begun, results)
+        self._work.record(begun, results)
         self._backlog.learn(begun, results.seconds)
         self._backlog.add(np.sort(rest))
         self._done += len(begun)
 
     def _isolate(self, flight: _Flight) -> None:
         if flight.alone:
-            self._ledger.record(flight.runs, Results(np.zeros(1), {0: KILLED}, {}, np.empty(0)))
+            nothing = self._work.prepare(flight.runs).batch.pack([])
+            self._work.record(flight.runs, Results(np.zeros(1), {0: KILLED}, nothing))
             self._done += 1
             return
         logger.info(f"A worker died. {len(flight.runs):,} of its runs will be done again.")

@@ -15,7 +15,7 @@ from sweep.core.start import draw_start
 from sweep.core.threads import one_blas_thread
 from sweep.core.verdict import StopReason
 from sweep.cube import Store, store_bytes, survey
-from sweep.engine.study import SpecLike, Study, load_study
+from sweep.engine.loading import LoadedSpec, SpecLike, load_with_data
 
 #: The calibration times a sample of the missing runs, and gives up on each after a moment.
 SAMPLED_RUNS = 64
@@ -43,8 +43,21 @@ class Forecast:
 
 
 def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
-    """What `run(spec, store)` would do. It refuses whatever `run` would refuse."""
-    study = load_study(spec)
+    """What `run(spec, store)` would do. It refuses whatever `run` would refuse.
+
+    Parameters
+    ----------
+    spec
+        The study: a `Spec`, a dict, or the path of a TOML file.
+    store
+        The store whose finished runs need no computing. It need not exist, and is not changed.
+
+    Returns
+    -------
+    Forecast
+        The numbers of runs, their cost in time, memory and storage, and notes on the spec.
+    """
+    study = load_with_data(spec)
     missing = survey(store, study.spec, study.datasets)
     count = int(np.count_nonzero(missing.runs))
     return Forecast(
@@ -58,7 +71,7 @@ def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
     )
 
 
-def _notes(study: Study) -> tuple[str, ...]:
+def _notes(study: LoadedSpec) -> tuple[str, ...]:
     grid, notes = study.spec.grid, study.hopeless()
     for name, problem in study.problems.items():
         beyond = np.array(grid.eta)[study.etas(name) > problem.stability_limit]
@@ -76,7 +89,7 @@ def _notes(study: Study) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _mean_seconds(study: Study, missing: Booleans, plan: Plan) -> float:
+def _mean_seconds(study: LoadedSpec, missing: Booleans, plan: Plan) -> float:
     """The mean CPU time of the missing runs, from a sample."""
     runs, names, grid = np.flatnonzero(missing), list(study.problems), study.spec.grid
     # Steps of the golden ratio spread evenly, wherever the deadline cuts the sample short.

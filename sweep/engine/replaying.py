@@ -1,4 +1,4 @@
-"""One cell again, from the store alone and in full detail."""
+"""Compute one stored run again, from the store alone and in full detail."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ from sweep.tables.selection import narrow
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """A run with its loss at every step and its final weights, beside its stored cell."""
+    """A run with its loss at every step and its final weights, beside its stored results."""
 
     run: Run
     stored: xr.Dataset
@@ -46,23 +46,37 @@ def replay(
     eta: float | None = None,
     seed: int | None = None,
 ) -> Replay:
-    """Run one cell of a store or a cube again. An axis that has one value may be left out."""
+    """Compute one stored run again, with its loss at every step and its final weights.
+
+    Parameters
+    ----------
+    store
+        A path or an `s3://` URL, or a cube or any selection of one.
+    dataset, width, eta, seed
+        The labels of the run, with `eta` as the spec gave it. An axis that has only one value may
+        be left out.
+
+    Returns
+    -------
+    Replay
+        The new `run` beside the `stored` one, and whether they agree.
+    """
     cube = store if isinstance(store, xr.Dataset) else open_cube(store)
     asked = {"dataset": dataset, "width": width, "eta": eta, "seed": seed}
     given = {axis: np.ravel(label).tolist() for axis, label in asked.items() if label is not None}
-    cell = narrow(cube, **given)
+    chosen = narrow(cube, **given)
     for axis in CELL:
-        if cell[axis].size != 1:
+        if chosen[axis].size != 1:
             raise InputError(
                 f"Say which {axis}. The store holds {listing(cube[axis].values.tolist())}."
             )
-    cell = with_axes(cell).load()
-    stored = cell.squeeze(CELL)
+    chosen = with_axes(chosen).load()
+    stored = chosen.squeeze(CELL)
     if stored.verdict == Verdict.PENDING:
         raise InputError(
-            "That cell is pending, so there is nothing to confirm. Run the study first."
+            "That run is pending, so there is nothing to confirm. Run the study first."
         )
     with one_blas_thread():
-        problem = read_problem(cell, stored.dataset.item())
+        problem = read_problem(chosen, stored.dataset.item())
         start = draw_start(problem, stored.width.item(), stored.seed.item())
         return Replay(trace(problem, start, float(stored.eta_absolute), read_plan(cube)), stored)

@@ -1,4 +1,4 @@
-"""Compute the cells that a store lacks."""
+"""Compute the runs that a store lacks."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -11,13 +11,13 @@ from distributed import Client
 from sweep.core.arrays import Integers
 from sweep.core.threads import one_blas_thread
 from sweep.cube import Store, Writer, open_writer
-from sweep.engine.clusters import Address, Site
+from sweep.engine.clusters import Address, ClusterChoice
 from sweep.engine.dispatch import Dispatcher
 from sweep.engine.display import listening
 from sweep.engine.events import Listener, Progress
-from sweep.engine.ledger import Ledger
+from sweep.engine.grid_runs import GridRuns
+from sweep.engine.loading import LoadedSpec, SpecLike, load_with_data
 from sweep.engine.signals import Interrupted, held_signals
-from sweep.engine.study import SpecLike, Study, load_study
 
 logger = logging.getLogger("sweep")
 
@@ -31,33 +31,50 @@ def run(
     scheduler: Address | None = None,
     progress: bool | Listener = True,
 ) -> xr.Dataset:
-    """Compute the cells of `spec` that `store` lacks, and return the store's cube.
+    """Compute the runs of `spec` that `store` lacks, and return the store's cube.
 
-    Without a store the cube lives in memory. The work goes to `client`, to the `scheduler` with
-    this address or file, or to that many local `workers`; by default to the spec's `[cluster]`, or
-    else to this machine's cores. `progress` is True for a display on standard error, or a function
-    that takes the events of `sweep.engine.events`.
+    A run that raises an exception or kills its worker gets the verdict `error`, and the next call
+    tries it again. Ctrl-C and SIGTERM save what has arrived and raise a KeyboardInterrupt.
 
-    A run that raises or kills its worker gets the verdict `error`, and the next call tries it
-    again. Ctrl-C and SIGTERM save what has arrived and raise a KeyboardInterrupt.
+    Parameters
+    ----------
+    spec
+        The study: a `Spec`, a dict, or the path of a TOML file.
+    store
+        A path or an `s3://` URL. Without one, the cube lives in memory.
+    client
+        A Dask client whose cluster does the work. Give at most one of `client`, `workers` and
+        `scheduler`. With none, the work goes to the spec's `[cluster]`, or else to this machine.
+    workers
+        The number of worker processes to start on this machine.
+    scheduler
+        The address of a running Dask scheduler, or the path of its scheduler file.
+    progress
+        True for a display on standard error, False for none, or a function that takes the events
+        of `sweep.engine.events`.
+
+    Returns
+    -------
+    xarray.Dataset
+        The whole cube of the store, which may hold more than `spec` asks for.
     """
-    study = load_study(spec)
-    site = Site(client, workers, scheduler, study.spec.cluster)
+    study = load_with_data(spec)
+    cluster = ClusterChoice(client, workers, scheduler, study.spec.cluster)
     with writing(study, store) as (writer, signals), listening(progress) as listener:
-        ledger = Ledger(study, writer)
-        runs = ledger.claim(np.ones_like(writer.missing.runs))
+        work = GridRuns(study, writer)
+        runs = work.claim(np.ones_like(writer.missing.runs))
         if not writer.missing.runs.any():
             rest = f" Finding the events of {len(runs):,} starts." if len(runs) else ""
             logger.info(f"All {writer.missing.runs.size:,} runs are in the store.{rest}")
         if len(runs):
-            with site.connect(len(runs), study.task_bytes()) as pool:
-                drive(Dispatcher(pool, ledger), runs, _until_done, listener, signals)
+            with cluster.connect(len(runs), study.task_bytes()) as pool:
+                drive(Dispatcher(pool, work), runs, _until_done, listener, signals)
     return writer.cube()
 
 
 @contextmanager
 def writing(
-    study: Study, store: Store | None, adaptive: bool = False
+    study: LoadedSpec, store: Store | None, adaptive: bool = False
 ) -> Iterator[tuple[Writer, list[int]]]:
     """The store's writer, and the signals received, which are raised once it has saved."""
     for warning in study.hopeless():

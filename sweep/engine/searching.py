@@ -13,13 +13,13 @@ from sweep.analysis.adaptive import Goal, Search, Step
 from sweep.core.arrays import Booleans, Integers
 from sweep.core.verdict import Verdict, classify
 from sweep.cube import Store, Writer
-from sweep.engine.clusters import Address, Site
+from sweep.engine.clusters import Address, ClusterChoice
 from sweep.engine.dispatch import Dispatcher
 from sweep.engine.display import listening
 from sweep.engine.events import Bracket, Brackets, Listener, Progress
-from sweep.engine.ledger import Ledger
+from sweep.engine.grid_runs import GridRuns
+from sweep.engine.loading import LoadedSpec, SpecLike, load_with_data
 from sweep.engine.running import drive, writing
-from sweep.engine.study import SpecLike, Study, load_study
 from sweep.errors import InputError
 
 logger = logging.getLogger("sweep")
@@ -43,37 +43,62 @@ def search(
 ) -> xr.Dataset:
     """Run only the seeds that narrow the brackets of the smallest width, and return the cube.
 
-    The spec's widths are the candidates, and its seeds the cap for each cell. The search ends when
-    each bracket has `upper` ≤ `factor` · `lower`, or at the cap, or after `budget` runs. The store
-    is marked as adaptive for good. The other arguments are those of `run`.
+    The search ends when every bracket is narrow enough, or when the seeds or the budget are used
+    up. From then on the store is marked as searched.
+
+    Parameters
+    ----------
+    spec
+        The study, as for `run`. Its widths are the candidates, and its seeds the most that a cell
+        may use.
+    store, client, workers, scheduler, progress
+        As for `run`.
+    factor
+        A bracket is narrow enough when `upper` ≤ `factor` · `lower`.
+    budget
+        The most runs to use. By default only the spec's seeds limit them.
+    rate
+        The rate that a run must keep, as a multiple of Theorem 4.3's. It must be among the spec's
+        `rates`.
+    confidence
+        The confidence level of the brackets.
+
+    Returns
+    -------
+    xarray.Dataset
+        The store's cube, in which the runs that were not needed are pending.
     """
     goal = Goal(factor, confidence, budget)
-    study = load_study(spec)
+    study = load_with_data(spec)
     if rate not in study.spec.plan.rates:
         raise InputError(f"A search at rate {rate!r} needs it among `rates` in the [train] table.")
-    site = Site(client, workers, scheduler, study.spec.cluster)
+    cluster = ClusterChoice(client, workers, scheduler, study.spec.cluster)
     with writing(study, store, adaptive=True) as (writer, signals), listening(progress) as listener:
-        ledger = _SearchLedger(study, writer, goal, rate)
-        if len(runs := ledger.ask_policy()):
-            with site.connect(math.prod(ledger.shape), study.task_bytes()) as pool:
-                dispatcher = Dispatcher(pool, ledger)
-                drive(dispatcher, runs, _Steering(dispatcher, ledger, listener), listener, signals)
-        listener(ledger.brackets())
-    if still_open := np.count_nonzero(~ledger.step.closed):
+        work = _SearchRuns(study, writer, goal, rate)
+        if len(runs := work.ask_policy()):
+            with cluster.connect(math.prod(work.shape), study.task_bytes()) as pool:
+                dispatcher = Dispatcher(pool, work)
+                drive(dispatcher, runs, _Steering(dispatcher, work, listener), listener, signals)
+        listener(work.brackets())
+    if still_open := np.count_nonzero(~work.step.closed):
         logger.info(
-            f"{still_open:,} of {ledger.step.closed.size:,} brackets are wider than a factor of "
+            f"{still_open:,} of {work.step.closed.size:,} brackets are wider than a factor of "
             f"{factor:g}. More seeds, closer widths{' or a larger budget' * bool(budget)} "
             "may narrow them."
         )
     return writer.cube()
 
 
-class _SearchLedger(Ledger):
-    """Stores only what the policy wants. So the store does not depend on who ran ahead, or when."""
+class _SearchRuns(GridRuns):
+    """The runs of a grid that the search's policy asks for.
+
+    Idle workers may compute runs before the policy asks for them. Those results are held back until
+    it does, so the store does not depend on the size or the timing of the cluster.
+    """
 
     step: Step
 
-    def __init__(self, study: Study, writer: Writer, goal: Goal, rate: float) -> None:
+    def __init__(self, study: LoadedSpec, writer: Writer, goal: Goal, rate: float) -> None:
         super().__init__(study, writer)
         self._rate, self._budget = rate, goal.budget
         self._verdict = classify(writer.read("rate_low"), writer.read("rate_high"), rate)
@@ -121,22 +146,22 @@ class _SearchLedger(Ledger):
         return np.arange(self.shape[-1]) < seeds[..., None]
 
     def _write_runs(self, runs: Integers, outcomes: dict[str, np.ndarray]) -> None:
-        cells = np.unravel_index(runs, self.shape)
-        wanted = self._wanted[cells]
+        places = np.unravel_index(runs, self.shape)
+        wanted = self._wanted[places]
         if not wanted.all():
             self._held_runs.append((runs[~wanted], _rows(outcomes, ~wanted)))
         if wanted.any():
             super()._write_runs(runs[wanted], _rows(outcomes, wanted))
             verdict = classify(outcomes["rate_low"], outcomes["rate_high"], self._rate)
-            self._verdict[cells] = np.where(wanted, verdict, Verdict.PENDING)
+            self._verdict[places] = np.where(wanted, verdict, Verdict.PENDING)
 
     def _write_error(self, run: Integers, message: str) -> None:
         if self._trains(run).all():
-            cell = np.unravel_index(run, self.shape)
-            if not self._wanted[cell].all():
+            place = np.unravel_index(run, self.shape)
+            if not self._wanted[place].all():
                 self._held_errors.append((run, message))
                 return
-            self._verdict[cell] = Verdict.ERROR
+            self._verdict[place] = Verdict.ERROR
         super()._write_error(run, message)
 
 
@@ -147,8 +172,8 @@ def _rows(outcomes: dict[str, np.ndarray], chosen: Booleans) -> dict[str, np.nda
 class _Steering:
     """Feeds the dispatcher from the policy, and says whether any work is left."""
 
-    def __init__(self, dispatcher: Dispatcher, ledger: _SearchLedger, listener: Listener) -> None:
-        self._dispatcher, self._ledger, self._listener = dispatcher, ledger, listener
+    def __init__(self, dispatcher: Dispatcher, work: _SearchRuns, listener: Listener) -> None:
+        self._dispatcher, self._work, self._listener = dispatcher, work, listener
         self._due = 0.0
 
     def __call__(self, progress: Progress) -> bool:
@@ -156,12 +181,12 @@ class _Steering:
         began = time.monotonic()
         if open_runs and began < self._due:
             return True
-        runs = self._ledger.ask_policy()
+        runs = self._work.ask_policy()
         self._dispatcher.add(runs)
         open_runs += len(runs)
         if 0 < open_runs < progress.workers / 2:
-            self._dispatcher.add(self._ledger.run_ahead(2 * progress.workers))
-        self._listener(self._ledger.brackets())
+            self._dispatcher.add(self._work.run_ahead(2 * progress.workers))
+        self._listener(self._work.brackets())
         # While there is work, the policy gets at most a twentieth of the driver's time.
         self._due = began + 20 * (time.monotonic() - began)
         return open_runs > 0

@@ -15,7 +15,7 @@ from sweep.figures.style import BLUE, GREEN, INK, MARKERS, ORANGE, PURPLE, RED, 
 from sweep.figures.view import View, curve_view, table
 from sweep.tables.formats import label
 from sweep.tables.results import title_of
-from sweep.theory.events import EVENTS
+from sweep.theory.start_events import EVENTS
 
 SUBJECTS = {
     "A1": "Residual",

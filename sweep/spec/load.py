@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from sweep.errors import InputError
-from sweep.spec.study import Spec
+from sweep.spec.schema import Spec
 
 
 def load_spec(spec: Spec | Mapping[str, Any] | str | os.PathLike[str]) -> Spec:

@@ -9,7 +9,7 @@ from sweep.cube import read_problem
 from sweep.errors import InputError
 from sweep.spec import Spec, canonical
 from sweep.tables.formats import listing
-from sweep.theory.bounds import bounds_of
+from sweep.theory.calculator import bounds_of
 
 
 def narrow(cube: xr.Dataset, **wanted: Sequence[Any] | None) -> xr.Dataset:

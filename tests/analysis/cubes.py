@@ -6,7 +6,7 @@ from sweep.core.plan import Plan
 from sweep.core.problem import make_problem
 from sweep.core.verdict import StopReason, Verdict
 from sweep.cube import empty_cube
-from sweep.theory.bounds import bounds_of
+from sweep.theory.calculator import bounds_of
 from sweep.theory.constants import Constants
 
 HOLDS, FAILS, UNDECIDED, ERROR = (int(verdict) for verdict in list(Verdict)[1:])

@@ -11,7 +11,7 @@ import pandas as pd
 
 from sweep.core.start import draw_start
 from sweep.errors import InputError
-from sweep.theory.events import start_events
+from sweep.theory.start_events import start_events
 from tests.benchmarks.rows import Row
 from tests.datasets.loading import load
 

@@ -8,7 +8,7 @@ import time
 from unittest.mock import patch
 
 import sweep
-from sweep.engine.ledger import Ledger
+from sweep.engine.grid_runs import GridRuns
 from tests.benchmarks.rows import Row
 
 
@@ -21,14 +21,14 @@ def sphere(width: list[int], eta: list[float], seeds: int) -> dict:
 
 def timed(spec: dict, workers: int) -> tuple[float, float, float]:
     """A study's wall time, its CPU time in all processes, and the time inside its runs."""
-    record, inside = Ledger.record, []
+    record, inside = GridRuns.record, []
 
-    def counting(ledger, runs, results):
+    def counting(work, runs, results):
         inside.append(results.seconds.sum())
-        record(ledger, runs, results)
+        record(work, runs, results)
 
     began, cpu = time.perf_counter(), sum(os.times()[:4])
-    with patch.object(Ledger, "record", counting):
+    with patch.object(GridRuns, "record", counting):
         sweep.run(spec, workers=workers, progress=False)
     return time.perf_counter() - began, sum(os.times()[:4]) - cpu, sum(inside)
 

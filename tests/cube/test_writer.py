@@ -23,7 +23,7 @@ from sweep.cube import (
 from sweep.cube.variables import MEASURED
 from sweep.errors import InputError
 from sweep.spec.cluster import Cluster
-from sweep.theory.bounds import bounds_of
+from sweep.theory.calculator import bounds_of
 from tests.cube.checks import assert_right_or_pending, assert_same, files_of
 from tests.cube.studies import SPHERE, complete, fill, made_up_runs, opened, study
 

@@ -8,10 +8,12 @@ from pathlib import Path
 
 
 def dask_setup(worker):
-    from sweep.engine import batch
+    import numpy as np
+
+    from sweep.engine import grid_batch, installation
 
     faults = ast.literal_eval(os.environ["SWEEP_TEST_FAULTS"])
-    draw_start = batch.draw_start
+    draw_start = grid_batch.draw_start
 
     def scripted(problem, width, seed):
         time.sleep(faults.get("delay", 0))
@@ -26,6 +28,8 @@ def dask_setup(worker):
             time.sleep(1)
         return draw_start(problem, width, seed)
 
-    batch.draw_start = scripted
+    grid_batch.draw_start = scripted
     if "version" in faults:
-        batch.code_version = lambda: faults["version"]
+        installation.code_version = lambda: faults["version"]
+    if "other_stream" in faults:
+        np.random.default_rng = lambda seed: np.random.Generator(np.random.PCG64DXSM(seed))

@@ -21,7 +21,7 @@ def study(**grid):
     }
 
 
-def assert_same_cells(found, expected):
+def assert_same_runs(found, expected):
     """Every variable, bit for bit."""
     xr.testing.assert_equal(found.load(), expected.load())
 

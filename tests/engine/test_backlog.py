@@ -47,7 +47,7 @@ def test_quick_runs_travel_in_bulk(shape):
     assert max(map(len, batches)) <= MOST_RUNS
 
 
-def test_time_left_is_unknown_until_cells_are_timed():
+def test_time_left_is_unknown_until_runs_are_timed():
     backlog = Backlog((1, 1, 1, 100))
     backlog.add(np.arange(100))
     first = backlog.take(1)

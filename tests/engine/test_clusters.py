@@ -15,7 +15,7 @@ from distributed import Client, Security
 import sweep
 from sweep.engine import jobs
 from sweep.spec.cluster import Cluster
-from tests.engine.studies import ROOT, assert_same_cells, count, faulty, python, study
+from tests.engine.studies import ROOT, assert_same_runs, count, faulty, python, study
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
 
@@ -78,20 +78,24 @@ def test_workers_come_and_go_on_a_real_scheduler(real, undisturbed, caplog):
             workers.append(real.worker())
 
     with caplog.at_level(logging.INFO, "sweep"):
-        assert_same_cells(sweep.run(study(), scheduler=real.file, progress=churn), undisturbed)
+        assert_same_runs(sweep.run(study(), scheduler=real.file, progress=churn), undisturbed)
     assert "Dashboard: http://127.0.0.1:" in caplog.text
-    assert_same_cells(sweep.run(study(), scheduler=real.address, progress=False), undisturbed)
+    assert_same_runs(sweep.run(study(), scheduler=real.address, progress=False), undisturbed)
 
 
-def test_workers_with_other_code_are_refused_whenever_they_join(real, tmp_path):
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [({"version": "0.0.1"}, r"has sweep 0\.0\.1"), ({"other_stream": True}, "would draw other")],
+)
+def test_workers_that_differ_are_refused_whenever_they_join(fault, message, real, tmp_path):
     late = []
 
     def join(progress):
-        late[:] = late or [real.worker(version="0.0.1")]
+        late[:] = late or [real.worker(**fault)]
 
-    with pytest.raises(sweep.SweepError, match=r"A worker has sweep 0\.0\.1"):
+    with pytest.raises(sweep.SweepError, match=f"A worker {message}"):
         sweep.run(study(), tmp_path / "s", scheduler=real.file, progress=join)
-    with pytest.raises(sweep.SweepError, match=r"The worker at tls://.* has sweep 0\.0\.1"):
+    with pytest.raises(sweep.SweepError, match=f"The worker at tls://.* {message}"):
         sweep.run(study(), tmp_path / "s", scheduler=real.file, progress=False)
     assert count(sweep.open_cube(tmp_path / "s")) == 48
 
@@ -159,7 +163,7 @@ def test_a_job_that_ends_is_submitted_again(batch_system, undisturbed, monkeypat
             ended.append(True)
 
     spec = study() | {"cluster": TABLE | {"prologue": prologue}}
-    assert_same_cells(sweep.run(spec, progress=end_first_job), undisturbed)
+    assert_same_runs(sweep.run(spec, progress=end_first_job), undisturbed)
     assert len(batch_system()) == 2
     assert not list((tmp_path / jobs.FOLDER).glob("key*"))
 

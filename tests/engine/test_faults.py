@@ -7,7 +7,7 @@ import pytest
 
 import sweep
 from sweep.core.verdict import Verdict
-from tests.engine.studies import assert_same_cells, count, faulty, python, study
+from tests.engine.studies import assert_same_runs, count, faulty, python, study
 
 #: Prints its progress once a few runs have arrived.
 DRIVER = f"""
@@ -41,7 +41,7 @@ def disturb(monkeypatch, tmp_path):
 @pytest.fixture
 def finish(client, undisturbed, tmp_path):
     def run():
-        assert_same_cells(sweep.run(study(), tmp_path / "s", client, progress=False), undisturbed)
+        assert_same_runs(sweep.run(study(), tmp_path / "s", client, progress=False), undisturbed)
 
     return run
 
@@ -64,14 +64,14 @@ def test_a_bad_run_is_isolated_and_tried_again(fault, message, disturb, finish, 
     bad = cube.sel(dataset="ball", width=32, seed=5)
     assert count(cube, Verdict.ERROR) == count(bad, Verdict.ERROR) == 2
     assert all(message in text for text in bad.error.values)
-    assert_same_cells(cube.drop_sel(seed=5), undisturbed.drop_sel(seed=5))
+    assert_same_runs(cube.drop_sel(seed=5), undisturbed.drop_sel(seed=5))
     finish()
 
 
-def test_a_worker_killed_once_costs_no_cell(disturb, undisturbed, tmp_path):
+def test_a_worker_killed_once_costs_no_run(disturb, undisturbed, tmp_path):
     cube = disturb(kills_once=(4, 0), mark=str(tmp_path / "mark"))
     assert (tmp_path / "mark").exists()
-    assert_same_cells(cube, undisturbed)
+    assert_same_runs(cube, undisturbed)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

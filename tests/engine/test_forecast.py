@@ -2,7 +2,7 @@ import sweep
 from tests.engine.studies import study
 
 
-def test_a_plan_counts_cells_and_writes_nothing(client, tmp_path):
+def test_a_plan_counts_runs_and_writes_nothing(client, tmp_path):
     fresh = sweep.plan(study(), tmp_path / "s")
     assert (fresh.runs, fresh.done, fresh.missing) == (48, 0, 48)
     assert min(fresh.cpu_seconds, fresh.task_bytes, fresh.store_bytes) > 0

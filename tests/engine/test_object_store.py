@@ -1,6 +1,6 @@
 import sweep
 from tests.cube.test_s3 import bucket  # noqa: F401
-from tests.engine.studies import assert_same_cells, study
+from tests.engine.studies import assert_same_runs, study
 
 
 def test_a_study_grows_on_s3_though_its_workers_have_no_keys(client, undisturbed, bucket):  # noqa: F811
@@ -8,4 +8,4 @@ def test_a_study_grows_on_s3_though_its_workers_have_no_keys(client, undisturbed
     events = []
     sweep.run(study(), f"{bucket}/engine.zarr", client, progress=events.append)
     assert events[-1].done == 48 - 10
-    assert_same_cells(sweep.open_cube(f"{bucket}/engine.zarr"), undisturbed)
+    assert_same_runs(sweep.open_cube(f"{bucket}/engine.zarr"), undisturbed)

@@ -22,7 +22,7 @@ def test_a_wrong_verdict_is_not_confirmed(undisturbed):
 
 
 @pytest.mark.parametrize(
-    ("cell", "message"),
+    ("labels", "message"),
     [
         ({"width": 5, "eta": 0.2, "seed": 0}, "no width 5. It holds 4, 32"),
         ({"width": 4, "seed": 0}, "Say which eta"),
@@ -31,20 +31,20 @@ def test_a_wrong_verdict_is_not_confirmed(undisturbed):
         ({"dataset": "cube", "width": 4, "eta": 0.2, "seed": 0}, "no dataset 'cube'"),
     ],
 )
-def test_a_cell_that_is_not_there(cell, message, undisturbed):
+def test_a_run_that_is_not_there(labels, message, undisturbed):
     with pytest.raises(sweep.InputError, match=message):
-        sweep.replay(undisturbed, **cell)
+        sweep.replay(undisturbed, **labels)
 
 
-def test_a_pending_cell(undisturbed):
+def test_a_pending_run(undisturbed):
     with pytest.raises(sweep.InputError, match="pending"):
         sweep.replay(undisturbed.assign(verdict=0 * undisturbed.verdict), width=4, eta=0.2, seed=0)
 
 
 @pytest.mark.parametrize("chosen", [["width"], ["dataset", "width", "eta", "seed"]])
 def test_a_selection_is_replayed_too(chosen, undisturbed):
-    cell = {"dataset": undisturbed.dataset.item(), "width": 32, "eta": 0.2, "seed": 3}
-    selection = undisturbed.sel({axis: cell[axis] for axis in chosen})
+    labels = {"dataset": undisturbed.dataset.item(), "width": 32, "eta": 0.2, "seed": 3}
+    selection = undisturbed.sel({axis: labels[axis] for axis in chosen})
     replay = sweep.replay(selection.assign(mine=selection.steps + 1), eta=0.2, seed=3)
     assert replay.identical
-    assert {axis: replay.stored[axis].item() for axis in cell} == cell
+    assert {axis: replay.stored[axis].item() for axis in labels} == labels

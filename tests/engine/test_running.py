@@ -10,31 +10,31 @@ from sweep.core.problem import make_problem
 from sweep.core.start import draw_start
 from sweep.core.threads import one_blas_thread
 from sweep.core.verdict import Verdict
-from sweep.engine.clusters import Site
-from sweep.theory.events import start_events
-from tests.engine.studies import assert_same_cells, count, python, study
+from sweep.engine.clusters import ClusterChoice
+from sweep.theory.start_events import start_events
+from tests.engine.studies import assert_same_runs, count, python, study
 
 
-def test_each_cell_holds_the_run_of_its_labels(undisturbed):
+def test_each_run_is_stored_under_its_labels(undisturbed):
     assert count(undisturbed) == count(undisturbed, Verdict.ERROR) == 0
     data = undisturbed.sel(dataset="ball")
     problem = make_problem(data.x.values, data.y.values, sweep.Setting())
     for width, eta, seed in [(4, 0.2, 0), (4, 0.5, 11), (32, 0.2, 7), (32, 0.5, 3)]:
-        cell = data.sel(width=width, eta=eta, seed=seed)
+        stored = data.sel(width=width, eta=eta, seed=seed)
         run = sweep.train(problem.x, problem.y, width=width, eta=eta, seed=seed, max_steps=3000)
-        assert (cell.verdict, cell.steps) == (run.verdict, run.steps)
-        np.testing.assert_array_equal(cell.loss, run.outcome.loss)
+        assert (stored.verdict, stored.steps) == (run.verdict, run.steps)
+        np.testing.assert_array_equal(stored.loss, run.outcome.loss)
         events = start_events(problem, draw_start(problem, width, seed), [0.1])
-        np.testing.assert_array_equal([cell[f"event_a{n}"] for n in range(1, 7)], events.T)
+        np.testing.assert_array_equal([stored[f"event_a{n}"] for n in range(1, 7)], events.T)
 
 
 @pytest.mark.parametrize("workers", [1, 4])
-def test_cells_do_not_depend_on_the_workers_or_the_order(workers, undisturbed):
+def test_runs_do_not_depend_on_the_workers_or_the_order(workers, undisturbed):
     shuffled = study(width=[32, 4], eta=[0.5, 0.2], seeds=list(range(12))[::-1])
-    assert_same_cells(sweep.run(shuffled, workers=workers, progress=False), undisturbed)
+    assert_same_runs(sweep.run(shuffled, workers=workers, progress=False), undisturbed)
 
 
-def test_cells_do_not_depend_on_anyones_blas_threads(client):
+def test_runs_do_not_depend_on_anyones_blas_threads(client):
     """These products are large enough for BLAS to split them between threads."""
     spec = study(width=[1500], eta=[0.5], seeds=2) | {
         "train": {"max_steps": 3},
@@ -45,7 +45,7 @@ def test_cells_do_not_depend_on_anyones_blas_threads(client):
     client.run(lambda: threadpool_limits(2) and None)
     try:
         with threadpool_limits(2):
-            assert_same_cells(sweep.run(spec, client=client, progress=False), expected)
+            assert_same_runs(sweep.run(spec, client=client, progress=False), expected)
     finally:
         client.run(lambda: threadpool_limits(1) and None)
 
@@ -63,18 +63,18 @@ def test_the_thread_limit_lasts_until_its_last_holder_leaves():
         assert threads() == {2}
 
 
-def test_a_grown_grid_computes_only_its_new_cells(client, undisturbed, tmp_path):
+def test_a_grown_grid_computes_only_its_new_runs(client, undisturbed, tmp_path):
     sweep.run(study(width=[32], eta=[0.5], seeds=5), tmp_path / "s", client, progress=False)
     events = []
     grown = sweep.run(study(), tmp_path / "s", client, progress=events.append)
     assert events[-1].done == events[-1].total == 2 * 2 * 12 - 5
-    assert_same_cells(grown, undisturbed)
+    assert_same_runs(grown, undisturbed)
 
 
 def test_a_finished_study_starts_no_cluster(client, undisturbed, tmp_path, monkeypatch):
     sweep.run(study(), tmp_path / "s", client, progress=False)
-    monkeypatch.delattr(Site, "connect")
-    assert_same_cells(sweep.run(study(), tmp_path / "s"), undisturbed)
+    monkeypatch.delattr(ClusterChoice, "connect")
+    assert_same_runs(sweep.run(study(), tmp_path / "s"), undisturbed)
 
 
 def test_a_new_epsilon_trains_nothing(client, tmp_path):
@@ -88,7 +88,7 @@ def test_a_new_epsilon_trains_nothing(client, tmp_path):
     sweep.run(study(), tmp_path / "s", client, progress=False)
     client.run(swap_descent, lambda *args: 1 / 0)
     try:
-        assert_same_cells(sweep.run(both, tmp_path / "s", client, progress=False), expected)
+        assert_same_runs(sweep.run(both, tmp_path / "s", client, progress=False), expected)
     finally:
         client.run(swap_descent)
 
@@ -108,7 +108,7 @@ def test_several_datasets_in_units_of_their_stability_limits(client):
 
 
 def test_hopeless_step_sizes_are_announced_before_any_work(caplog, monkeypatch):
-    monkeypatch.delattr(Site, "connect")
+    monkeypatch.delattr(ClusterChoice, "connect")
     with caplog.at_level(logging.WARNING, "sweep"), pytest.raises(AttributeError):
         sweep.run(study(eta=[50, 100]))
     assert all(word in caplog.text for word in ["stability limit", "preprocess", "eta_unit"])
@@ -150,7 +150,8 @@ def test_a_script_needs_no_main_guard_and_a_notebook_has_its_own_loop(tmp_path):
 
 def test_workers_import_nothing_of_the_drivers():
     code = (
-        "import sys, sweep.engine.worker, sweep.engine.batch, sweep.core.descent\n"
+        "import sys, sweep.engine.worker, sweep.engine.batch, sweep.engine.grid_batch\n"
+        "import sweep.core.descent\n"
         "print({'pandas', 'xarray', 'zarr', 'pydantic'} & set(sys.modules))"
     )
     assert python("-c", code).communicate(timeout=120) == ("set()\n", "")

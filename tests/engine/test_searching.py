@@ -3,10 +3,10 @@ import pytest
 
 import sweep
 from sweep.engine import searching
-from sweep.engine.clusters import Site
+from sweep.engine.clusters import ClusterChoice
 from sweep.engine.events import Brackets, Progress
-from sweep.engine.ledger import Ledger
-from tests.engine.studies import assert_same_cells, count, study
+from sweep.engine.grid_runs import GridRuns
+from tests.engine.studies import assert_same_runs, count, study
 
 SPEC = study(width={"start": 2, "stop": 256, "count": 10}, eta=[0.5], epsilon=[0.3], seeds=300)
 
@@ -37,22 +37,22 @@ def test_a_search_resumes_as_if_it_had_not_stopped(searched, client, tmp_path, m
     with pytest.raises(KeyboardInterrupt):
         sweep.search(SPEC, tmp_path / "s", client, progress=stop_midway, factor=2)
     assert count(searched[0]) < count(sweep.open_cube(tmp_path / "s")) < searched[0].verdict.size
-    assert_same_cells(sweep.search(SPEC, tmp_path / "s", client, factor=2), searched[0])
-    monkeypatch.delattr(Site, "connect")
-    assert_same_cells(sweep.search(SPEC, tmp_path / "s", factor=2), searched[0])
+    assert_same_runs(sweep.search(SPEC, tmp_path / "s", client, factor=2), searched[0])
+    monkeypatch.delattr(ClusterChoice, "connect")
+    assert_same_runs(sweep.search(SPEC, tmp_path / "s", factor=2), searched[0])
 
 
-def test_a_large_cluster_runs_ahead_and_stores_the_same_cells(searched, client, monkeypatch):
+def test_a_large_cluster_runs_ahead_and_stores_the_same_runs(searched, client, monkeypatch):
     monkeypatch.setattr(client, "nthreads", lambda: {"many": 60})
-    record, trained = Ledger.record, []
+    record, trained = GridRuns.record, []
 
-    def counting(ledger, runs, results):
-        trained.extend(results.outcomes.get("steps", []))
-        record(ledger, runs, results)
+    def counting(work, runs, results):
+        trained.extend(results.output.outcomes.get("steps", []))
+        record(work, runs, results)
 
-    monkeypatch.setattr(Ledger, "record", counting)
+    monkeypatch.setattr(GridRuns, "record", counting)
     cube = sweep.search(SPEC, client=client, progress=False, factor=2)
-    assert_same_cells(cube, searched[0])
+    assert_same_runs(cube, searched[0])
     stored = cube.verdict.size - count(cube)
     assert stored < len(trained) <= searching.MOST_AHEAD * stored
 

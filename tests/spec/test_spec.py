@@ -96,7 +96,7 @@ def test_tables_become_the_cores_plan_and_setting():
         ({"data": SPHERE | {"samples": 5_000, "dim": 10**6}}, "limit of 100,000,000"),
         ({"data": SPHERE | {"samples": range(1, 99), "dim": range(1, 99)}}, "1,000 datasets"),
         ({"seeds": 10**12}, "limit of 10,000,000 seeds"),
-        ({"seeds": 10**7, "width": range(1, 99)}, "cells, past the limit of 100,000,000"),
+        ({"seeds": 10**7, "width": range(1, 99)}, "runs, past the limit of 100,000,000"),
         ({"width": range(1, 10**12)}, "limit of 10,000"),
         ({"eta": {"start": 1, "stop": 2, "count": 10**12}}, "10000"),
     ],

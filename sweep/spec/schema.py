@@ -7,10 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Literal, Self
 
+import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field, field_validator, model_validator
 
+from sweep.core.arrays import Floats
 from sweep.core.limits import ETA_RANGE, MAX_CELLS, MAX_ETA, MIN_ETA, check_size
 from sweep.core.plan import MOST_STEPS, Plan
+from sweep.core.problem import Problem
 from sweep.core.setting import Setting
 from sweep.datasets import TrainingData
 from sweep.errors import InputError
@@ -59,6 +63,12 @@ class Train(Table):
     probes_per_decade: Annotated[Count, Field(le=100)] = Plan.probes_per_decade
 
 
+def absolute_etas(etas: ArrayLike, eta_unit: str, problem: Problem) -> Floats:
+    """The step sizes that descent takes on a problem, for values of η given in `eta_unit`."""
+    unit = problem.stability_limit if eta_unit == "stability" else 1.0
+    return np.asarray(etas, dtype=float) * unit
+
+
 class Network(Table):
     """The keys of `Setting`."""
 
@@ -94,7 +104,7 @@ class Spec(Table):
         """Read or generate every dataset, in the spec's order, and log what was done to each."""
         loaded = []
         for name, source in self.datasets.items():
-            with _blaming(name):
+            with _naming_dataset(name):
                 for data in source.load(name, self.setting):
                     check_size(len(data.x), data.x.shape[1], self.grid.width[-1])
                     if data.notes:
@@ -104,7 +114,7 @@ class Spec(Table):
 
     @field_validator("datasets")
     @classmethod
-    def _named_apart(cls, sources: dict[str, AnySource]) -> dict[str, AnySource]:
+    def _distinct_names(cls, sources: dict[str, AnySource]) -> dict[str, AnySource]:
         count = sum(math.prod(map(len, source.family.values())) for source in sources.values())
         if not 1 <= count <= MAX_DATASETS:
             raise ValueError(f"a study has 1 to {MAX_DATASETS:,} datasets, not {count:,}.")
@@ -125,7 +135,7 @@ class Spec(Table):
         for name, member in members:
             samples, dim = member.samples or 1, member.dim if isinstance(member, Generated) else 1
             values += samples * dim
-            with _blaming(name):
+            with _naming_dataset(name):
                 check_size(samples, dim, grid.width[-1])
         if values > MAX_GENERATED_VALUES:
             raise ValueError(
@@ -134,16 +144,17 @@ class Spec(Table):
             )
         # Each start has a run for every η and a set of events for every ε.
         starts = len(members) * len(grid.width) * len(grid.seeds)
-        if (cells := starts * max(len(grid.eta), len(grid.epsilon))) > MAX_CELLS:
+        if (runs := starts * max(len(grid.eta), len(grid.epsilon))) > MAX_CELLS:
             raise ValueError(
-                f"The grid has {cells:,} cells, past the limit of {MAX_CELLS:,}. "
+                f"The grid has {runs:,} runs, past the limit of {MAX_CELLS:,}. "
                 "Use fewer seeds or values, or split the study."
             )
         return self
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def _naming_dataset(name: str) -> Iterator[None]:
+    """Add the dataset's name to the message of an error in its input."""
     try:
         yield
     except InputError as error:

@@ -7,7 +7,7 @@ import pytest
 from sweep.core.problem import make_problem
 from sweep.core.setting import Setting
 from sweep.errors import InputError
-from sweep.theory.bounds import bounds_of, theorem_bounds
+from sweep.theory.calculator import bounds_of, theorem_bounds
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 VALUES = json.loads((REFERENCE / "values.json").read_text())

@@ -11,7 +11,7 @@ from sweep.errors import InputError
 from sweep.theory import demands
 from sweep.theory.constants import LEAST_EPSILON, Constants
 from sweep.theory.demands import Demand
-from sweep.theory.events import proof_applies
+from sweep.theory.start_events import proof_applies
 
 RESULTS = {
     "theorem_4_3": demands.theorem_4_3,
@@ -35,10 +35,25 @@ LONG_NAMES = {
 
 
 def theorem_bounds(x: ArrayLike, y: ArrayLike, epsilon: ArrayLike = (0.1,)) -> xr.Dataset:
-    """The paper's demands on x (m, dim) and y (m,), over (result, epsilon).
+    """The largest η and the least width that each of the paper's results allows on given data.
 
-    Values are NaN where a result does not apply, and `binding` then says why.
+    Parameters
+    ----------
+    x
+        The inputs, of shape (m, dim).
+    y
+        The labels, of shape (m,).
+    epsilon
+        One or more failure probabilities, each between 0 and 1.
 
+    Returns
+    -------
+    xarray.Dataset
+        The bounds over (result, epsilon), and the data's λ, μ and Λ. Values are NaN where a result
+        does not apply, and `binding` then says why.
+
+    Examples
+    --------
     >>> bounds = theorem_bounds([[1, 0], [0, 1]], [1, -1], epsilon=[0.1])
     >>> round(bounds.log10_width_min.sel(result="theorem_4_3").item(), 2)
     14.17

@@ -8,7 +8,7 @@ from sweep.core.problem import make_problem
 from sweep.core.setting import Setting
 from sweep.core.start import draw_start, start_from
 from sweep.theory.constants import Constants
-from sweep.theory.events import EVENTS, guaranteed_probability, start_events
+from sweep.theory.start_events import EVENTS, guaranteed_probability, start_events
 
 PROBLEM = make_problem([[0.8, 0.1], [-0.3, 1.2]], [1, -0.5])
 EPSILON = np.array([0.05, 0.5, 0.99])

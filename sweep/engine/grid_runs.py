@@ -1,4 +1,4 @@
-"""Between run numbers and the cube: which runs are missing, what they are, where results go."""
+"""The workload of a grid: which runs are missing, their batches, and storing their results."""
 
 import logging
 
@@ -6,26 +6,29 @@ import numpy as np
 
 from sweep.core.arrays import Booleans, Integers
 from sweep.cube import Writer
-from sweep.engine.batch import Batch, Results, code_version
-from sweep.engine.study import Study
+from sweep.engine.batch import Results
+from sweep.engine.grid_batch import GridBatch, GridOutput
+from sweep.engine.loading import LoadedSpec
+from sweep.engine.workload import Shipment
 
 logger = logging.getLogger("sweep")
 
 
-class Ledger:
-    """A run is a flat index into the spec's (dataset, width, eta, seed) grid.
+class GridRuns:
+    """The `Workload` of a spec's grid, whose results go to a store.
 
-    A start's events come with the first of its missing runs. The grid has one more η, which
-    trains nothing, for the starts that lack only their events.
+    The events of a start are computed along with the first of its missing runs. A start may also
+    lack its events alone, as when the spec gains an ε. For those, `shape` has one more place on the
+    η axis than the grid has, whose runs compute the events and do not train.
     """
 
-    def __init__(self, study: Study, writer: Writer) -> None:
+    def __init__(self, study: LoadedSpec, writer: Writer) -> None:
         self.study, self._writer = study, writer
         grid, missing = study.spec.grid, writer.missing
         self._names = list(study.problems)
         self._widths, self._seeds = np.array(grid.width), np.array(grid.seeds)
         self._eta_labels = np.array(grid.eta)
-        self._etas = [np.append(study.etas(name), np.nan) for name in self._names]
+        self._etas = [np.append(study.etas(name), 0.0) for name in self._names]
         self._unclaimed = np.concatenate([missing.runs, missing.events[:, :, None]], axis=2)
         self._with_events = np.zeros_like(self._unclaimed)
         self.shape = self._unclaimed.shape
@@ -36,39 +39,39 @@ class Ledger:
         starts = wanted.any(axis=2, keepdims=True) & events
         due = self._unclaimed & np.concatenate([wanted, starts], axis=2)
         self._unclaimed &= ~due
-        # Where a start's events are due, its first due η brings them. The extra η is that first
-        # one only if nothing is to be trained, and is dropped otherwise.
+        # If a start's events are due, they go with the first of its due runs along the η axis. The
+        # run in the extra place is needed only if it is that first one.
         first = due & due[:, :, -1:]
         first[:, :, 1:] &= ~np.logical_or.accumulate(due, axis=2)[:, :, :-1]
         self._with_events |= first
         due[:, :, -1] = first[:, :, -1]
         return np.flatnonzero(due)
 
-    def batch(self, runs: Integers, seconds: float) -> tuple[Integers, str, Batch]:
-        """The runs, with those of a start side by side; their dataset; and what a worker needs."""
+    def prepare(self, runs: Integers) -> Shipment:
+        """Runs that share a start go side by side, so that the worker draws it once."""
         datasets, widths, etas, seeds = np.unravel_index(runs, self.shape)
         order = np.lexsort([seeds, widths])
-        batch = Batch(
+        batch = GridBatch(
             widths=self._widths[widths[order]],
             etas=self._etas[datasets[0]][etas[order]],
             seeds=self._seeds[seeds[order]],
+            trains=self._trains(runs[order]),
             with_events=self._with_events.flat[runs[order]],
             epsilon=np.asarray(self._writer.epsilon),
             plan=self._writer.plan,
-            seconds=seconds,
-            code=code_version(),
         )
-        return runs[order], self._names[datasets[0]], batch
+        return Shipment(runs[order], self.study.problems[self._names[datasets[0]]], batch)
 
-    def record(self, runs: Integers, results: Results) -> None:
+    def record(self, runs: Integers, results: Results[GridOutput]) -> None:
+        outcomes, events = results.output
         sound = np.delete(runs, list(results.errors))
         trained = sound[self._trains(sound)]
         if len(trained):
-            self._write_runs(trained, results.outcomes)
+            self._write_runs(trained, outcomes)
         if len(with_events := sound[self._with_events.flat[sound]]):
             dataset, widths, _, seeds = np.unravel_index(with_events, self.shape)
             self._writer.write_events(
-                self._names[dataset[0]], self._widths[widths], self._seeds[seeds], results.events
+                self._names[dataset[0]], self._widths[widths], self._seeds[seeds], events
             )
         for place, message in results.errors.items():
             self._write_error(runs[place : place + 1], message)

@@ -5,29 +5,28 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from sweep.core.arrays import Floats
 from sweep.core.limits import run_bytes
 from sweep.core.problem import Problem
 from sweep.core.threads import one_blas_thread
 from sweep.datasets import TrainingData
 from sweep.spec import Spec, load_spec
+from sweep.spec.schema import absolute_etas
 
 SpecLike = Spec | Mapping[str, Any] | str | PathLike[str]
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class LoadedSpec:
+    """A spec, its datasets, and each dataset's problem by name."""
+
     spec: Spec
     datasets: list[TrainingData]
     problems: dict[str, Problem]
 
     def etas(self, dataset: str) -> Floats:
         """The grid's step sizes on this dataset, in absolute terms."""
-        relative = self.spec.train.eta_unit == "stability"
-        unit = self.problems[dataset].stability_limit if relative else 1.0
-        return np.array(self.spec.grid.eta) * unit
+        return absolute_etas(self.spec.grid.eta, self.spec.train.eta_unit, self.problems[dataset])
 
     def task_bytes(self) -> int:
         """The memory of the largest run."""
@@ -46,8 +45,11 @@ class Study:
         ]
 
 
-def load_study(spec: SpecLike) -> Study:
+def load_with_data(spec: SpecLike) -> LoadedSpec:
+    """Validate a spec, read or generate its datasets, and compute their constants."""
     spec = load_spec(spec)
     with one_blas_thread():
         datasets = spec.load_datasets()
-        return Study(spec, datasets, {data.name: data.problem(spec.setting) for data in datasets})
+        return LoadedSpec(
+            spec, datasets, {data.name: data.problem(spec.setting) for data in datasets}
+        )

@@ -10,19 +10,19 @@ from sweep.core.start import Start
 from sweep.theory.constants import Constants, Values, delta_of, output_weight_bound
 
 
-class Event(NamedTuple):
+class StartEvent(NamedTuple):
     name: str
     lemma: str  #: the result that bounds its probability
     meaning: str
 
 
 EVENTS = (
-    Event("A1", "Lemma 3.2", "the initial residual is small"),
-    Event("A2", "Lemma 3.5", "every output weight is small"),
-    Event("A3", "Lemma 3.15", "the initial Gram matrix is near its limit"),
-    Event("A4", "Lemma 3.18", "neurons that may flip barely affect the Gram matrix"),
-    Event("A5", "Lemma 4.1", "neurons that may flip carry little output weight"),
-    Event("A6", "Lemma 4.1", "the output weights have a small norm"),
+    StartEvent("A1", "Lemma 3.2", "the initial residual is small"),
+    StartEvent("A2", "Lemma 3.5", "every output weight is small"),
+    StartEvent("A3", "Lemma 3.15", "the initial Gram matrix is near its limit"),
+    StartEvent("A4", "Lemma 3.18", "neurons that may flip barely affect the Gram matrix"),
+    StartEvent("A5", "Lemma 4.1", "neurons that may flip carry little output weight"),
+    StartEvent("A6", "Lemma 4.1", "the output weights have a small norm"),
 )
 
 

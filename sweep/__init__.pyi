@@ -1,0 +1,31 @@
+# The public API. Type checkers read this file, and so does `__init__.py`.
+
+from .analysis import diagnostic_quantiles as diagnostic_quantiles
+from .analysis import event_frequencies as event_frequencies
+from .analysis import failed_seeds as failed_seeds
+from .analysis import failure_by_step as failure_by_step
+from .analysis import failure_probability as failure_probability
+from .analysis import largest_eta as largest_eta
+from .analysis import loss_quantiles as loss_quantiles
+from .analysis import proof_trajectory as proof_trajectory
+from .analysis import rate_quantiles as rate_quantiles
+from .analysis import scaling_exponents as scaling_exponents
+from .analysis import smallest_width as smallest_width
+from .analysis import smoothed_failure as smoothed_failure
+from .analysis import violation_quantiles as violation_quantiles
+from .analysis import width_slopes as width_slopes
+from .core.setting import Setting as Setting
+from .core.train import train as train
+from .core.verdict import StopReason as StopReason
+from .core.verdict import Verdict as Verdict
+from .cube import merge as merge
+from .cube import open_cube as open_cube
+from .engine.forecast import plan as plan
+from .engine.replaying import replay as replay
+from .engine.running import run as run
+from .engine.searching import search as search
+from .errors import InputError as InputError
+from .errors import SweepError as SweepError
+from .spec import Spec as Spec
+from .spec import load_spec as load_spec
+from .theory.calculator import theorem_bounds as theorem_bounds
