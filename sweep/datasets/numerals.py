@@ -1,139 +1,127 @@
-"""From a table's cells to numbers, with no guess where a cell can be read in two ways.
+"""From a table's values to numbers, with no guess where a value can be read in two ways."""
 
-A table here is a data frame whose index holds the row numbers that messages quote.
-"""
-
-from typing import Literal
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
 from sweep.core.arrays import Booleans, Floats
 from sweep.core.problem import LARGEST_VALUE, listed
+from sweep.datasets.raw_table import DecimalMark
 from sweep.errors import InputError
 
-Mark = Literal[".", ","]
-
-MISSING = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null")
+#: The ways to write that a value is missing, in lower case.
+GAPS = ("", "-", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "null")
 #: 1,234 and 1.234 are a thousand in one country and about one in the next.
-AMBIGUOUS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
-SPACERS = " \u00a0\u202f'’"
+AMBIGUOUS = r"[+−-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+#: What may set off thousands, for each decimal mark.
+GROUP_MARKS = {".": " \u00a0\u202f'’,", ",": " \u00a0\u202f'’."}
 
 
-def text_of(cells: pd.Series) -> pd.Series:
-    """The cells as trimmed text, with an empty string for a missing one."""
-    return cells.astype("string[pyarrow]").fillna("").str.strip()
+def text_of(column: pd.Series) -> pd.Series:
+    """The values as trimmed text, with an empty string for a missing one."""
+    return column.astype("string[pyarrow]").fillna("").str.strip()
 
 
-def is_number(text: pd.Series, marks: tuple[Mark, ...] = (".", ",")) -> Booleans:
-    """Which cells are numbers when one of `marks` is the decimal mark."""
+def is_gap(text: pd.Series) -> Booleans:
+    return text.str.lower().isin(GAPS).to_numpy(bool)
+
+
+def is_number(text: pd.Series, marks: str = ".,") -> Booleans:
+    """Which values are numbers when one of `marks` is the decimal mark."""
     forms = (
-        rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{_group_marks(mark)}][0-9]{{3}})+)(?:[{mark}][0-9]*)?"
+        rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{GROUP_MARKS[mark]}][0-9]{{3}})+)(?:[{mark}][0-9]*)?"
         rf"|[{mark}][0-9]+"
         for mark in marks
     )
     return text.str.fullmatch(rf"[+−-]?(?:{'|'.join(forms)})(?:[eE][+−-]?[0-9]+)?").to_numpy(bool)
 
 
-def to_numbers(table: pd.DataFrame, decimal: Mark | None, usual: Mark | None) -> Floats:
-    """All cells as float64.
+def to_numbers(
+    frame: pd.DataFrame, decimal: DecimalMark | None, usual: DecimalMark | None
+) -> Floats:
+    """All values as float64, with NaN for a gap.
 
-    The decimal mark is `decimal` if given, else the one that the cells show, else the one that is
-    `usual` in this format, if any.
+    The decimal mark of text is `decimal` if given, else the one that the text shows, else the one
+    that is `usual` in this format, if any. A value stored as a number has no mark to misread.
     """
-    values = np.empty(table.shape)
-    typed = np.array([dtype.kind in "biuf" for dtype in table.dtypes])
-    values[:, typed] = table.loc[:, typed].to_numpy(float, na_value=np.nan)
-    if not typed.all():
-        values[:, ~typed] = _parse(table.loc[:, ~typed], decimal, usual)
-
-    if (unusable := ~(np.abs(values) <= LARGEST_VALUE)).any():
-        first = int(unusable.argmax())
-        if np.isnan(value := values.flat[first]):
-            raise _missing(table, first)
-        raise InputError(
-            f"{_place(table, first)} holds {value:g}, past the limit of {LARGEST_VALUE:g}. "
-            "Rescale the column or remove the row."
+    values = np.empty(frame.shape)
+    numeric = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], bool)
+    values[:, numeric] = frame.loc[:, numeric].to_numpy(float, na_value=np.nan)
+    if not (rest := frame.loc[:, ~numeric]).empty:
+        stored = np.column_stack([_stored_floats(column) for _, column in rest.items()])
+        is_text = np.isnan(stored)
+        parsed = _parse(
+            rest if is_text.all() else rest.astype(object).where(is_text), decimal, usual
         )
+        values[:, ~numeric] = np.where(is_text, parsed, stored)
+    refuse(
+        frame,
+        np.abs(values) > LARGEST_VALUE,
+        f"holds {{value}}, past the limit of {LARGEST_VALUE:g}",
+        "Rescale the column or remove the row.",
+    )
     return values
 
 
-def two_classes(column: pd.Series) -> tuple[Floats, str] | None:
-    """Text labels as ±1 in alphabetical order, and a note of that. None for numeric labels."""
-    text = text_of(column)
-    if column.dtype.kind in "iuf" or is_number(text).any():
-        return None
-    folded = text.str.lower()
-    if set(folded.unique()) == {"-", "+"}:
-        return np.where(folded == "+", 1.0, -1.0), "mapped the labels '-' to -1 and '+' to +1"
-    if (missing := folded.isin(MISSING).to_numpy()).any():
-        raise _missing(column.to_frame(), int(missing.argmax()))
-    spelling = text.groupby(folded.to_numpy()).first()
-    if len(spelling) != 2:
-        found = listed(f"{name!r} in row {(text == name).idxmax()}" for name in spelling)
-        raise InputError(
-            f"Text labels need exactly two classes, but column {column.name!r} has "
-            f"{len(spelling):,}: {found}. Code them as numbers, or choose another `target`."
-        )
-    labels = np.where((folded == spelling.index[1]).to_numpy(bool), 1.0, -1.0)
-    return labels, f"mapped the labels {spelling.iloc[0]!r} to -1 and {spelling.iloc[1]!r} to +1"
+def refuse(frame: pd.DataFrame, faulty: Booleans, fault: str, advice: str) -> None:
+    """If any value is faulty, name the first and count the rest. `fault` may quote {value}."""
+    if not faulty.any():
+        return
+    row, column = divmod(int(faulty.argmax()), frame.shape[1])
+    rows, names = frame.index[faulty.any(axis=1)], frame.columns[faulty.any(axis=0)].tolist()
+    fault = fault.format(value=repr(str(frame.iat[row, column]).strip()[:40]))
+    message = f"Row {rows[0]}, column {frame.columns.tolist()[column]!r} {fault}."
+    if len(rows) > 1:
+        message += f" In all, {len(rows):,} rows have this fault: {listed(rows)}."
+    if len(names) > 1:
+        message += f" It is in the columns {listed(map(repr, names))}."
+    raise InputError(f"{message} {advice}")
 
 
-def _parse(table: pd.DataFrame, decimal: Mark | None, usual: Mark | None) -> Floats:
-    # Each distinct spelling is read once, in order of first appearance.
-    cells = pd.concat([text_of(column) for _, column in table.items()], ignore_index=True)
-    codes, spellings = cells.factorize()
-    codes, text = codes.reshape(table.shape, order="F"), pd.Series(spellings)
+def _stored_floats(column: pd.Series) -> Floats:
+    """The floats among a column's mixed values, as in a workbook, and NaN for the others."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return np.full(len(column), np.nan)
+    floats = float | np.floating | Decimal
+    return np.array([value if isinstance(value, floats) else np.nan for value in column], float)
 
-    def first(faulty: Booleans) -> tuple[int, str]:
-        position = int(faulty[codes].argmax())
-        return position, text.iloc[codes.flat[position]]
 
-    with_point, with_comma = is_number(text, (".",)), is_number(text, (",",))
-    if (words := ~(with_point | with_comma)).any():
-        position, cell = first(words)
-        if cell.lower() in MISSING:
-            raise _missing(table, position)
-        raise InputError(
-            f"{_place(table, position)} holds {cell[:40]!r}, which is not a number. "
-            "Correct it, or list the column in `ignore` if it is not needed."
-        )
+def _parse(frame: pd.DataFrame, decimal: DecimalMark | None, usual: DecimalMark | None) -> Floats:
+    # Each distinct spelling is read once.
+    stacked = pd.concat([text_of(column) for _, column in frame.items()], ignore_index=True)
+    codes, spellings = stacked.factorize()
+    codes, text = codes.reshape(frame.shape, order="F"), pd.Series(spellings)
 
+    gaps = is_gap(text)
+    fits = {mark: gaps | is_number(text, mark) for mark in ".,"}
+    refuse(
+        frame,
+        ~(fits["."] | fits[","])[codes],
+        "holds {value}, which is not a number",
+        "Correct it, or list the column in `categorical` to encode it or `ignore` to leave it out.",
+    )
     mark = decimal
     if mark is None:
-        points, commas = np.sum(~with_comma), np.sum(~with_point)
+        points, commas = np.sum(~fits[","]), np.sum(~fits["."])
         mark = "," if commas > points else "." if points else usual
-        ambiguous = text.str.replace("−", "-").str.fullmatch(AMBIGUOUS).to_numpy(bool)
+        ambiguous = text.str.fullmatch(AMBIGUOUS).to_numpy(bool)
         if mark:
             ambiguous = ambiguous & ~text.str.contains(mark, regex=False).to_numpy(bool)
-        if ambiguous.any():
-            position, cell = first(ambiguous)
-            raise InputError(
-                f"{_place(table, position)} holds {cell!r}, where the mark may set off decimals "
-                'or thousands. Name the decimal mark: decimal = "." or decimal = ",".'
-            )
-
-    mark = mark or "."
-    if (foreign := ~(with_point if mark == "." else with_comma)).any():
-        position, cell = first(foreign)
-        raise InputError(
-            f"{_place(table, position)} holds {cell!r}, but the table's decimal mark is {mark!r}. "
-            "Use one mark throughout."
+        refuse(
+            frame,
+            ambiguous[codes],
+            "holds {value}, where the mark may set off decimals or thousands",
+            'Name the decimal mark: decimal = "." or decimal = ",".',
         )
-    plain = text.str.replace(f"[{_group_marks(mark)}]", "", regex=True)
+    mark = mark or "."
+    refuse(
+        frame,
+        ~fits[mark][codes],
+        f"holds {{value}}, but the table's decimal mark is {mark!r}",
+        "Use one mark throughout, or correct `decimal`.",
+    )
+    plain = text.mask(gaps).str.replace(f"[{GROUP_MARKS[mark]}]", "", regex=True)
     plain = plain.str.replace(mark, ".").str.replace("−", "-")
     # Arrow rounds correctly, which pandas' own parser does not.
-    return plain.astype("float64[pyarrow]").to_numpy(float)[codes]
-
-
-def _group_marks(mark: Mark) -> str:
-    return SPACERS + ("," if mark == "." else ".")
-
-
-def _place(table: pd.DataFrame, position: int) -> str:
-    row, column = divmod(position, table.shape[1])
-    return f"Row {table.index[row]}, column {table.columns[column]!r}"
-
-
-def _missing(table: pd.DataFrame, position: int) -> InputError:
-    return InputError(f"{_place(table, position)} is empty or NaN. Fill it in or remove the row.")
+    return plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)[codes]

@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from sweep.core.arrays import Floats
+from sweep.core.arrays import Floats, Integers
 from sweep.core.gram import Pairs, limiting_grams, parallel_rows
 from sweep.core.problem import listed
 from sweep.datasets.streams import Stream
@@ -22,8 +22,30 @@ def subset(data: TrainingData, samples: int, seed: int) -> TrainingData:
     available = len(data.x)
     if samples > available:
         raise InputError(f"`samples` is {samples:,}, but there are only {available:,} rows.")
-    order = np.argsort(Stream.SUBSET.generator(seed).random(available), kind="stable")
+    order = _random_order(Stream.SUBSET, seed, available)
     return data.take(np.sort(order[:samples]), f"took {samples} of {available} rows (seed {seed})")
+
+
+def shuffle_labels(data: TrainingData, seed: int) -> TrainingData:
+    """The same labels in a random order, so that they no longer depend on the inputs."""
+    order = _random_order(Stream.SHUFFLE, seed, len(data.y))
+    return data.with_labels(data.y[order], f"shuffled the labels (seed {seed})")
+
+
+def _random_order(stream: Stream, seed: int, count: int) -> Integers:
+    return np.argsort(stream.generator(seed).random(count), kind="stable")
+
+
+def standardize_labels(data: TrainingData) -> TrainingData:
+    """Give the labels mean 0 and variance 1."""
+    mean, spread = data.y.mean(), data.y.std()
+    if np.ptp(data.y) <= CONSTANT * abs(mean) or spread == 0:
+        raise InputError(
+            f"Every label is {mean:g}, so they cannot have variance 1. "
+            "Check `target`, or remove `standardize_labels`."
+        )
+    note = f"standardized the labels from mean {mean:.6g} and standard deviation {spread:.6g}"
+    return data.with_labels((data.y - mean) / spread, note)
 
 
 def standardize(data: TrainingData) -> TrainingData:
@@ -52,7 +74,7 @@ def drop_repeats(data: TrainingData) -> TrainingData:
 
 
 def check_directions(data: TrainingData, *, drop: bool) -> TrainingData:
-    """Refuse the rows that leave the theorem nothing to say, or `drop` those that can go."""
+    """Refuse zero rows, and rows that point the same way unless `drop` says to keep the first."""
     after = f" (after: {data.preprocessing})" if data.notes else ""
     if (zero := np.linalg.norm(data.x, axis=1) == 0).any():
         raise InputError(
@@ -79,7 +101,10 @@ def check_directions(data: TrainingData, *, drop: bool) -> TrainingData:
 
 
 def _parallel_pairs(x: Floats) -> tuple[Pairs, Pairs]:
-    """`parallel_rows`, but each copy pairs with its original alone, or the pairs number m²/2."""
+    """The pairs of rows that point the same way, and those that point in opposite ways.
+
+    A copy of a row is paired only with the original, since m copies would make m²/2 pairs.
+    """
     units = x / np.linalg.norm(x, axis=1, keepdims=True) + 0.0
     _, first, group = np.unique(units, axis=0, return_index=True, return_inverse=True)
     copies = [(i, j) for j, i in enumerate(first[group.ravel()].tolist()) if i != j]

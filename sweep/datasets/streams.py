@@ -1,4 +1,4 @@
-"""The random numbers behind datasets, apart from those behind networks."""
+"""The random streams that data are drawn from, none of which a network's start uses."""
 
 from enum import IntEnum
 
@@ -11,6 +11,7 @@ class Stream(IntEnum):
     INPUTS = 0
     LABELS = 1
     SUBSET = 2
+    SHUFFLE = 3
 
     def generator(self, seed: int) -> np.random.Generator:
         """Networks draw from PCG64, so no seed and width can give a network these numbers."""

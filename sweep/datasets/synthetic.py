@@ -5,6 +5,7 @@ here goes through BLAS or the maths library without being rounded afterwards.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -17,12 +18,25 @@ TRIES_PER_ROW = 1_000
 #: Rounding errors turn an eigenvector by about 1e-16 over its relative gap to the next one.
 LEAST_GAP = 1e-9
 
+#: From a random stream, the number of samples and the dimension to inputs (samples, dim).
+InputGenerator = Callable[[np.random.Generator, int, int], Floats]
+#: The values that a spec's `kind` may take.
+KINDS: dict[str, InputGenerator] = {}
 
+
+def kind(generator: InputGenerator) -> InputGenerator:
+    """Offer a generator to specs, as the `kind` that has the function's name."""
+    KINDS[generator.__name__] = generator
+    return generator
+
+
+@kind
 def gaussian(rng: np.random.Generator, samples: int, dim: int) -> Floats:
     """Standard normal rows. More samples extend the same rows."""
     return rng.standard_normal((samples, dim))
 
 
+@kind
 def sphere(rng: np.random.Generator, samples: int, dim: int) -> Floats:
     """Rows uniform on the unit sphere."""
     x = gaussian(rng, samples, dim)

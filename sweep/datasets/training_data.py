@@ -43,6 +43,9 @@ class TrainingData:
     def with_inputs(self, x: Floats, note: str) -> "TrainingData":
         return replace(self, x=x, notes=(*self.notes, note))
 
+    def with_labels(self, y: Floats, note: str) -> "TrainingData":
+        return replace(self, y=y, notes=(*self.notes, note))
+
     def take(self, kept: Integers, note: str) -> "TrainingData":
         return TrainingData(
             self.name, self.x[kept], self.y[kept], self.rows[kept], (*self.notes, note)

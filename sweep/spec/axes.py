@@ -1,5 +1,6 @@
 """The grid's axes, from the forms that a spec allows to sorted labels."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, TypeVar
 
@@ -53,7 +54,14 @@ class SeedRange(Table):
 def _integers(axis: Any) -> list[Any]:
     if isinstance(axis, Mapping):
         return [round(point) for point in LogRange.model_validate(axis).points()]
-    return _values(axis)
+    return [_whole_if_near(value) for value in _values(axis)]
+
+
+def _whole_if_near(value: Any) -> Any:
+    """numpy.geomspace gives 32.00000000000001 for 32. Any other value is left to be checked."""
+    if isinstance(value, float) and math.isfinite(value) and math.isclose(value, round(value)):
+        return round(value)
+    return value
 
 
 def _floats(axis: Any) -> list[Any]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 #: Words that other tools use for our keys, and that no spelling check would find.
@@ -30,14 +31,24 @@ def refuse_unknown(table: Mapping[Any, Any], known: Collection[str]) -> None:
             word = str(key).lower()
             near = get_close_matches(SYNONYMS.get(word, word), known, n=1)
             hint = f"Did you mean {near[0]!r}?" if near else f"The keys are {', '.join(known)}."
-            raise ValueError(f"unknown key {key!r}. {hint}")
+            raise ValueError(f"unknown key {plain(key)!r}. {hint}")
 
 
 def plain(value: Any) -> Any:
-    """NumPy's arrays and scalars as Python's own, and any other sequence as a list."""
+    """NumPy's arrays and scalars as Python's own, and any other sequence as a list.
+
+    A narrow float becomes the number that it prints as, which is the one that was typed:
+
+    >>> plain((np.float32(0.1), np.int64(2)))
+    [0.1, 2]
+    """
     if hasattr(value, "tolist"):
+        if (array := np.asarray(value)).dtype in (np.float16, np.float32):
+            return array.astype(str).astype(float).tolist()
         return value.tolist()
-    return list(value) if isinstance(value, tuple | set | range) else value
+    if isinstance(value, list | tuple | set):
+        return [plain(item) if hasattr(item, "tolist") else item for item in value]
+    return list(value) if isinstance(value, range) else value
 
 
 def as_list(value: Any) -> list[Any]:

@@ -1,9 +1,14 @@
+import bz2
+import gzip
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from sweep.datasets.columns import kind_of
+from sweep.datasets.file_formats import read_table
+from sweep.datasets.raw_table import ReadOptions
 from sweep.errors import InputError
 from tests.datasets.loading import load
 
@@ -14,15 +19,6 @@ FRAME = pd.DataFrame(X, columns=["a", "b"]).assign(y=Y)
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 BODY = CLEAN.split("\n", 1)[1]
 REPOSITORY = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="data.csv", **keys):
-        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
-        return load(path=tmp_path / name, **keys)
-
-    return read
 
 
 def assert_clean(data):
@@ -56,6 +52,9 @@ SAME_AS_CLEAN = {
     "text index": FRAME.set_axis(list("pqrs")).to_csv(),
     "index saved twice": FRAME.rename_axis("Unnamed: 0").reset_index().to_csv(),
     "named index": FRAME.set_axis([9, 3, 40, 7]).to_csv(index_label="ID"),
+    "R's write.table": '"a" "b" "y"\n'
+    + FRAME.set_axis(list("7395")).to_csv(sep=" ", header=False, quoting=2),
+    "R's write.table without quotes": "a,b,y\n" + FRAME.set_axis([1, 2, 3, 4]).to_csv(header=False),
     "savetxt header": "# " + CLEAN,
     "savetxt header with spaces": "# " + CLEAN.replace(",", " "),
     "index called #": FRAME.to_csv(index_label="#"),
@@ -77,7 +76,7 @@ REFUSED = {
     CLEAN.replace("1065", "NaN"): "Row 3, column 'b' is empty or NaN",
     "title\n\n" + CLEAN.replace("1065", "lots"): "Row 5, column 'b' holds 'lots'",
     CLEAN.replace("1065", "inf"): "Row 3, column 'b' holds 'inf'",
-    CLEAN.replace("1065", "1e999"): "Row 3, column 'b' holds inf, past the limit",
+    CLEAN.replace("1065", "1e999"): "Row 3, column 'b' holds '1e999', past the limit",
     CLEAN.replace("1065", '"1,065"'): "Row 3, column 'b' holds '1,065', where the mark",
     SEMICOLONS.replace("1065", "1.065"): "Row 3, column 'b' holds '1.065', where the mark",
     "a;y\n1.234;1\n-2.500;2\n": "Row 2, column 'a' holds '1.234', where the mark",
@@ -227,10 +226,54 @@ def test_an_archives_arrays_are_chosen_by_name(tmp_path):
         load(path=tmp_path / "a.npz")
 
 
-@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.npz", "a.xls"])
-def test_a_file_in_another_format_is_refused(read, name):
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.npz", "a.xls", "a.train", "a"])
+def test_a_text_table_is_read_whatever_its_suffix(read, name):
+    assert_clean(read(CLEAN, name))
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.npz", "a.npy", "a.zip", "a.csv.gz"])
+def test_a_damaged_or_foreign_file_is_refused(read, name):
     with pytest.raises(InputError, match=name):
-        read(CLEAN, name)
+        read(b"PK\x03\x04\0\0", name)
+
+
+@pytest.mark.parametrize(("name", "module"), [("a.csv.gz", gzip), ("a.bz2", bz2)])
+def test_compressed_text_is_read(read, name, module):
+    assert_clean(read(module.compress(CLEAN.replace("\n", "\r\n").encode()), name))
+
+
+def test_the_limit_on_size_holds_after_decompression(read, monkeypatch):
+    monkeypatch.setattr("sweep.datasets.delimited.MAX_FILE_BYTES", 1_000)
+    with pytest.raises(InputError, match="past the limit"):
+        read(gzip.compress(100 * CLEAN.encode()), "a.csv.gz")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_other_encodings_are_read_once_named(read, encoding):
+    content = SEMICOLONS.replace("y", "Höhe").encode(encoding)
+    assert_clean(read(content, target="Höhe", encoding=encoding))
+    with pytest.raises(InputError, match="set `encoding`"):
+        read(content, target="Höhe")
+
+
+def test_an_npy_file_is_a_table(tmp_path):
+    np.save(tmp_path / "plain.npy", FRAME.to_numpy())
+    np.save(tmp_path / "records.npy", FRAME.to_records(index=False))
+    np.save(tmp_path / "objects.npy", FRAME.to_numpy(object))
+    assert_clean(load(path=tmp_path / "plain.npy", target=-1))
+    assert_clean(load(path=tmp_path / "records.npy"))
+    with pytest.raises(InputError, match=r"shape \(4, 3\).*-1 for the last"):
+        load(path=tmp_path / "plain.npy")
+    with pytest.raises(InputError, match="Python objects"):
+        load(path=tmp_path / "objects.npy", target=-1)
+
+
+def test_the_raw_table_keeps_every_column_and_shows_its_kind(tmp_path):
+    (tmp_path / "a.csv").write_text("Title\nsite,a,old,b,c\nn,1.5,True,2,?\ns,NA,false,x,\n")
+    table = read_table(tmp_path / "a.csv", ReadOptions(target=-1))
+    assert table.frame.index.tolist() == [3, 4]
+    kinds = {name: kind_of(column) for name, column in table.frame.items()}
+    assert kinds == {"site": "text", "a": "number", "old": "boolean", "b": "mixed", "c": "empty"}
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -44,6 +44,34 @@ def test_subsets_are_seeded_nested_and_keep_rows_with_their_labels():
         load(x=X, y=Y, samples=21)
 
 
+def test_labels_are_standardized_over_all_rows_before_a_subset():
+    data = load(x=X, y=Y, standardize_labels=True, samples=5)
+    assert data.y == pytest.approx(((Y - Y.mean()) / Y.std())[data.rows - 1])
+    assert "standardized the labels from mean 9.5" in data.preprocessing
+    y = load(kind="sphere", samples=9, dim=3, labels="teacher", standardize_labels=True).y
+    assert (y.mean(), y.std()) == pytest.approx((0, 1))
+    with pytest.raises(InputError, match="Every label is 2"):
+        load(x=X, y=np.full(20, 2), standardize_labels=True)
+
+
+@pytest.mark.parametrize(
+    ("table", "labels"),
+    [
+        ({"x": X, "y": Y}, "shuffled"),
+        ({"x": X, "y": Y, "samples": 9}, "shuffled"),
+        ({"kind": "sphere", "samples": 9, "dim": 3}, "shuffled"),
+        ({"kind": "sphere", "samples": 9, "dim": 3, "labels": "teacher"}, ["teacher", "shuffled"]),
+    ],
+)
+def test_shuffling_keeps_the_inputs_and_permutes_the_same_labels(table, labels):
+    given, shuffled = load(**table), load(**table | {"labels": labels})
+    assert np.array_equal(shuffled.x, given.x)
+    assert sorted(shuffled.y) == sorted(given.y)
+    assert shuffled.y.tolist() != given.y.tolist()
+    assert shuffled.notes[-1] == "shuffled the labels (seed 0)"
+    assert shuffled.content_hash == load(**table | {"labels": labels}).content_hash
+
+
 def test_rows_of_one_direction_are_refused_or_dropped_on_request():
     table = {"x": [[1, 2], [0, 1], [1, 2], [0, 3]], "y": [1, 2, 3, 4]}
     with pytest.raises(InputError, match=r"Rows 1 and 3, 2 and 4 .*drop_duplicates"):

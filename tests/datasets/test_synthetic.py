@@ -3,6 +3,7 @@ import pytest
 
 from sweep.core.gram import angles
 from sweep.core.setting import Setting
+from sweep.datasets import synthetic
 from sweep.datasets.streams import Stream
 from sweep.errors import InputError
 from tests.datasets.loading import load, load_all
@@ -34,8 +35,19 @@ def test_a_spec_gives_the_same_bits_everywhere(keys, digest):
 def test_data_never_share_numbers_with_a_network():
     networks = {np.random.default_rng([seed, w]).random() for seed in range(9) for w in range(9)}
     data = {stream.generator(seed).random() for seed in range(9) for stream in Stream}
-    assert len(data) == 27
+    assert len(data) == 9 * len(Stream)
     assert networks.isdisjoint(data)
+
+
+def test_one_declaration_gives_a_new_kind(monkeypatch):
+    monkeypatch.setattr(synthetic, "KINDS", dict(synthetic.KINDS))
+
+    @synthetic.kind
+    def cube(rng, samples, dim):
+        return rng.uniform(-1, 1, (samples, dim))
+
+    x = load(**SPHERE | {"kind": "cube"}).x
+    assert np.array_equal(x, Stream.INPUTS.generator(0).uniform(-1, 1, (12, 5)))
 
 
 def test_lists_expand_into_nested_datasets():

@@ -12,6 +12,7 @@ from sweep.spec import Spec, builtin_spec, load_spec, template
 
 GRID = {"width": [16], "eta": [0.1], "epsilon": [0.1], "seeds": 4}
 SPHERE = {"kind": "sphere", "samples": 4, "dim": 3}
+JOB = {"kind": "slurm", "memory": "2GB", "walltime": "01:00:00"}
 
 
 def spec(data=SPHERE, tables=None, **grid):
@@ -37,6 +38,14 @@ def test_python_and_numpy_values_are_accepted():
         width=2 ** np.arange(3), eta=np.float64(0.5), epsilon=(0.1,), seeds=range(2, 9, 3)
     ).grid
     assert (grid.width, grid.eta, grid.seeds) == ((1, 2, 4), (0.5,), (2, 5, 8))
+
+
+def test_numpys_rounding_stays_out_of_the_labels():
+    grid = spec(
+        width=np.geomspace(16, 4096, 9), eta=np.float32([0.1, 0.3]), epsilon=[np.float32(0.05)]
+    ).grid
+    assert grid.width == tuple(2**power for power in range(4, 13))
+    assert (grid.eta, grid.epsilon) == ((0.1, 0.3), (0.05,))
 
 
 @pytest.mark.parametrize(
@@ -86,8 +95,16 @@ def test_tables_become_the_cores_plan_and_setting():
         ({"tables": {"datasets": {"a\n": SPHERE}}}, "control character"),
         ({"tables": {"datasets": {"a": SPHERE | {"dim": [3]}, "a-d3": SPHERE}}}, "two datasets"),
         ({"data": SPHERE | {"path": "a.csv"}}, "exactly one of"),
-        ({"data": SPHERE | {"kind": "ball"}}, "datasets.a.kind: should be 'sphere' or 'gaussian'"),
+        ({"data": SPHERE | {"kind": "ball"}}, "datasets.a.kind: should be 'gaussian' or 'sphere'"),
         ({"data": SPHERE | {"eigenvector": 2}}, 'needs labels = "eigenvector"'),
+        ({"data": SPHERE | {"labels": ["shuffled", "teacher"]}}, "`labels` takes one value"),
+        ({"data": {"path": "a.csv", "classes": ["cat"]}}, "classes: should list the class"),
+        ({"data": {"path": "a.csv", "encoding": "ansi?"}}, "encoding: .*cp1252"),
+        ({"data": {"path": "a.csv", "sheet": np.int64(2)}}, "string, not 2[.]"),
+        ({"width": [np.int64(0)]}, "not 0[.]"),
+        ({"width": [32.001]}, "grid.width: .*integer"),
+        ({"tables": {"cluster": JOB | {"memory": "16"}}}, 'memory: should be .* "16GB", not'),
+        ({"tables": {"cluster": JOB | {"queue": "a b"}}}, "queue: should be one word"),
         ({"data": SPHERE | {"angle": 30}}, "radians"),
         ({"data": SPHERE | {"preprocess": "standardise"}}, "'standardize' or 'unit'"),
         # Each of these would take the machine down if it were tried.
