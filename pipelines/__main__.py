@@ -17,6 +17,12 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--out", type=Path, default=Path("results"), help="for stores and figures")
     parser.add_argument("--gallery", type=Path, help="for the manual's images; default OUT/gallery")
     parser.add_argument("--workers", type=int, help="by default one for each core")
+    parser.add_argument(
+        "--interval",
+        choices=["anytime", "fixed"],
+        default="anytime",
+        help="fixed is valid only for the seeds that the specs list, before you add any",
+    )
     options = parser.parse_args(arguments)
     if unknown := set(options.study) - set(STUDIES):
         parser.error(f"No study is named {min(unknown)!r}. Choose from {', '.join(STUDIES)}.")
@@ -25,9 +31,10 @@ def main(arguments: list[str] | None = None) -> int:
     for name in options.study or STUDIES:
         print(f"Study {name}", file=sys.stderr)
         cube = sweep.run(STUDIES[name], options.out / f"{name}.zarr", workers=options.workers)
-        print(write_figures(cube, options.out / name).report, flush=True)
+        written = write_figures(cube, options.out / name, interval=options.interval)
+        print(written.report, flush=True)
         cubes[name] = cube
-    write_gallery(cubes, options.gallery or options.out / "gallery")
+    write_gallery(cubes, options.gallery or options.out / "gallery", options.interval)
     return int(any((cube.verdict == sweep.Verdict.ERROR).any() for cube in cubes.values()))
 
 

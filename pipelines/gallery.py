@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from sweep import figures
+from sweep.analysis.inference import Interval
 from sweep.figures.style import PAGE, styled
 
 #: A study, the function that draws it, and how many columns of the image that takes.
@@ -16,7 +17,7 @@ Part = tuple[str, Callable[..., figures.Drawing], int]
 
 
 def _of(dataset: str, plot: Callable[..., figures.Drawing]) -> Callable[..., figures.Drawing]:
-    return lambda cube, ax: plot(cube.sel(dataset=dataset), ax=ax)
+    return lambda cube, **options: plot(cube.sel(dataset=dataset), **options)
 
 
 IMAGES: dict[str, list[Part]] = {
@@ -41,7 +42,7 @@ IMAGES: dict[str, list[Part]] = {
 
 
 @styled
-def write_gallery(cubes: Mapping[str, xr.Dataset], folder: Path) -> None:
+def write_gallery(cubes: Mapping[str, xr.Dataset], folder: Path, interval: Interval) -> None:
     """Write each image whose studies are among `cubes`."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, parts in IMAGES.items():
@@ -51,7 +52,7 @@ def write_gallery(cubes: Mapping[str, xr.Dataset], folder: Path) -> None:
                 1, len(parts), squeeze=False, width_ratios=[columns for _, _, columns in parts]
             )
             for ax, (study, plot, _) in zip(places.flat, parts, strict=True):
-                plot(cubes[study], ax=ax)
+                plot(cubes[study], ax=ax, interval=interval)
             path = folder / f"{name}.png"
             figure.savefig(path, dpi=220)
             # A palette makes the file a third of the size.

@@ -23,12 +23,12 @@ class Accessor:
 
     def verdicts(self, rate: Rate = 1.0) -> xr.DataArray:
         """Each run's verdict at `rate`: "pending", "holds", "fails", "undecided" or "error"."""
-        return _words(verdicts_at(self._cube, rate, along=()), Verdict).rename("verdict")
+        return self._words(verdicts_at(self._cube, rate, along=()), Verdict).rename("verdict")
 
     def stop_reasons(self) -> xr.DataArray:
         """What ended each run, such as "proved" or "violated"."""
         runs = loaded(select(self._cube, ["verdict", "stop_reason"], along=()))
-        return _words(runs.stop_reason.where(finished(runs.verdict), 0), StopReason)
+        return self._words(runs.stop_reason.where(finished(runs.verdict), 0), StopReason)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in ANALYSES:
@@ -39,6 +39,7 @@ class Accessor:
     def __dir__(self) -> list[str]:
         return [*ANALYSES, "stop_reasons", "verdicts"]
 
-
-def _words(codes: xr.DataArray, flags: type[IntEnum]) -> xr.DataArray:
-    return xr.DataArray(as_words(codes.values, flags), codes.coords, codes.dims, codes.name)
+    def _words(self, codes: xr.DataArray, flags: type[IntEnum]) -> xr.DataArray:
+        """The names of the codes. A run that xarray has masked stays masked."""
+        words = xr.DataArray(as_words(codes.values, flags), codes.coords, codes.dims, codes.name)
+        return words.where(self._cube.verdict.notnull().compute())

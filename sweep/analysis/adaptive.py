@@ -33,7 +33,7 @@ class Goal:
             raise InputError(f"factor must be a number from 1 up, not {self.factor!r}.")
         if not (self.budget is None or (isinstance(self.budget, Integral) and self.budget > 0)):
             raise InputError(f"budget must be a positive number of runs, not {self.budget!r}.")
-        Inference.at(self.confidence, sequential=True)
+        Inference.at(self.confidence)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Search:
     ) -> None:
         self._widths, self._goal = np.asarray(widths), goal
         self._epsilon = np.asarray(epsilon, dtype=float)[:, None]
-        self._inference = Inference.at(goal.confidence, sequential=True)
+        self._inference = Inference.at(goal.confidence)
         self._reach = reach(self._widths, goal.factor)
         self._found = _done(verdict.swapaxes(1, 2))
         self._wanted = np.zeros_like(self._found)

@@ -36,7 +36,7 @@ def checked_rate(rate: Rate) -> Rate:
 def verdicts_at(cube: xr.Dataset, rate: Rate, along: tuple[str, ...] = ("seed",)) -> xr.DataArray:
     """Every run's verdict at `rate`: undecided where its stored interval cannot settle it.
 
-    A pending run that no spec asked for is NOT_ASKED.
+    A run that is masked, or that no spec asked for, is NOT_ASKED.
     """
     if checked_rate(rate) == 1:
         return loaded(select(cube, ["verdict"], along)).verdict
@@ -66,7 +66,7 @@ def has_result(verdict: xr.DataArray) -> xr.DataArray:
 
 
 def finished(verdict: xr.DataArray) -> xr.DataArray:
-    """The runs that have ended, errors included. An outer join leaves NaN for the others."""
+    """The runs that have ended, errors included."""
     return verdict > Verdict.PENDING
 
 

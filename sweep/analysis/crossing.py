@@ -16,16 +16,18 @@ PSEUDO_COUNT = 0.5
 BLOCK = 2**21
 
 
-def crossings(share: Floats, runs: Integers, epsilon: Floats, log_widths: Floats) -> Floats:
+def crossings(
+    share: Floats, runs: Integers, epsilon: Floats, log_widths: Floats, inference: Inference
+) -> Floats:
     """The log width at which each curve of positive shares last falls through ε; NaN off the grid.
 
     Grid widths would give slopes in steps, and intervals of no length. So the curve is a power
-    law between neighbours.
+    law between neighbours. A width whose runs are too few to resolve ε is not taken to be under it.
     """
     excess = np.where(runs > 0, np.log(share / epsilon), np.nan)
     position = np.arange(len(log_widths))
     left = after_last(excess > 0)[..., None] - 1
-    beyond = (position > left) & (excess <= 0)
+    beyond = (position > left) & (excess <= 0) & inference.resolves(runs, epsilon)
     right = beyond.argmax(axis=-1, keepdims=True)
     inside = (left >= 0) & beyond.any(axis=-1, keepdims=True)
     above, below = (np.take_along_axis(excess, side, axis=-1) for side in (left, right))
@@ -33,7 +35,9 @@ def crossings(share: Floats, runs: Integers, epsilon: Floats, log_widths: Floats
     return (log_widths[left] + part * (log_widths[right] - log_widths[left]))[..., 0]
 
 
-def resampled_crossings(verdict: xr.DataArray, epsilon: Floats, log_widths: Floats) -> Floats:
+def resampled_crossings(
+    verdict: xr.DataArray, epsilon: Floats, log_widths: Floats, inference: Inference
+) -> Floats:
     """(resample, point): the crossings under a Bayesian bootstrap.
 
     A seed has one weight in all cells, because datasets share the starts.
@@ -49,7 +53,7 @@ def resampled_crossings(verdict: xr.DataArray, epsilon: Floats, log_widths: Floa
         failed, total = (weights @ masks).reshape(-1, 2, *runs.shape).swapaxes(0, 1)
         extra = rng.standard_gamma(PSEUDO_COUNT, (2, *failed.shape))
         share = (failed + extra[0]) / (total + extra.sum(axis=0))
-        found.append(crossings(share[:, :, None], runs[:, None], epsilon, log_widths))
+        found.append(crossings(share[:, :, None], runs[:, None], epsilon, log_widths, inference))
     return np.concatenate(found).reshape(RESAMPLES, -1)
 
 

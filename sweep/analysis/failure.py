@@ -20,7 +20,7 @@ from sweep.analysis.counting import (
     tally,
     verdicts_at,
 )
-from sweep.analysis.inference import Inference
+from sweep.analysis.inference import Inference, Interval
 from sweep.analysis.selection import described, inference_for, loaded, numbers, select, streamed
 from sweep.core.arrays import Floats, Integers
 from sweep.core.plan import MOST_STEPS
@@ -29,13 +29,15 @@ from sweep.cube.variables import CELL
 from sweep.errors import InputError
 
 
-def failure_probability(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
+def failure_probability(
+    cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, *, interval: Interval = "anytime"
+) -> xr.Dataset:
     """The probability that a run leaves the envelope at some step, over (dataset, width, eta).
 
     `estimate` and `upper` count undecided and errored runs as failures, and `lower` counts them
     as holding.
     """
-    inference = inference_for(cube, confidence)
+    inference = inference_for(cube, confidence, interval)
     verdict = verdicts_at(cube, rate)
     counts = tally(verdict)
     result = proportion(counts.failures, counts.failures + counts.undecided, counts.runs, inference)
@@ -52,14 +54,18 @@ def failure_probability(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 
 
 
 def failure_by_step(
-    cube: xr.Dataset, steps: ArrayLike | None = None, confidence: float = 0.95
+    cube: xr.Dataset,
+    steps: ArrayLike | None = None,
+    confidence: float = 0.95,
+    *,
+    interval: Interval = "anytime",
 ) -> xr.Dataset:
     """The probability of a violation at rate 1 by each step: what a fixed horizon would report.
 
     A run that stopped earlier, with no violation and without holding, is undecided at that step,
     and only `upper` counts it. `steps` defaults to the cube's own.
     """
-    inference = inference_for(cube, confidence)
+    inference = inference_for(cube, confidence, interval)
     if steps is None:
         steps = select(cube, ["step"], along=[]).step.values
     horizon = numbers(
@@ -113,13 +119,15 @@ def violation_range(cube: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray]:
     return seen.fillna(unwatched.where(cube.verdict != Verdict.HOLDS, np.inf)), seen.fillna(np.inf)
 
 
-def smoothed_failure(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
+def smoothed_failure(
+    cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, *, interval: Interval = "anytime"
+) -> xr.Dataset:
     """The failure curve that fits best among those that never rise with the width.
 
     It is descriptive: nothing says that the true curve falls, and the band, which covers all
     widths at once, is valid only if it does.
     """
-    inference = inference_for(cube, confidence)
+    inference = inference_for(cube, confidence, interval)
     counts = tally(verdicts_at(cube, rate, along=("seed", "width")))
     raw = proportion(
         counts.failures,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,10 @@ from sweep.core.arrays import Booleans, Floats
 from sweep.errors import InputError
 
 MOST_RUNS = 1e12
+
+#: "anytime" is a confidence sequence, which stays valid if seeds are added after a look at the
+#: results. "fixed" is narrower, and valid only for a number of seeds that was chosen beforehand.
+Interval = Literal["anytime", "fixed"]
 
 
 @dataclass(frozen=True)
@@ -27,13 +31,15 @@ class Inference:
     sequential: bool
 
     @classmethod
-    def at(cls, confidence: float, *, sequential: bool) -> "Inference":
+    def at(cls, confidence: float, interval: Interval = "anytime") -> "Inference":
         """Split the error level between the two ends of an interval."""
         if not (isinstance(confidence, Real) and 0 < confidence < 1):
             raise InputError(
                 f"confidence must lie strictly between 0 and 1, such as 0.95, not {confidence!r}."
             )
-        return cls((1 - confidence) / 2, sequential)
+        if not (isinstance(interval, str) and interval in get_args(Interval)):
+            raise InputError(f"interval must be 'anytime' or 'fixed', not {interval!r}.")
+        return cls((1 - confidence) / 2, sequential=interval == "anytime")
 
     @property
     def attrs(self) -> dict[str, float | str]:
@@ -58,6 +64,10 @@ class Inference:
         if self.sequential:
             return (count > 1) & (_evidence_above(count, rest, level) >= -np.log(self.error))
         return (count > 0) & (betainc(count, rest + 1, level) <= self.error)
+
+    def resolves(self, runs: ArrayLike, level: ArrayLike) -> Booleans:
+        """Whether so many runs would show a probability below `level` if none had the event."""
+        return self.shows_below(0, runs, level)
 
     def lower(self, count: ArrayLike, runs: ArrayLike) -> Floats:
         """The lower confidence bound."""
@@ -124,15 +134,23 @@ def runs_until(
     return np.where(exponent < 1, np.floor(MOST_RUNS**exponent), np.inf)[restore]
 
 
-def seeds_to_certify(epsilon: float, confidence: float = 0.95, sequential: bool = False) -> int:
+def seeds_to_certify(
+    epsilon: float,
+    confidence: float = 0.95,
+    sequential: bool | None = None,
+    *,
+    interval: Interval = "anytime",
+) -> int:
     """The fewest seeds that can show a failure probability below `epsilon`.
 
-    >>> seeds_to_certify(0.05), seeds_to_certify(0.05, sequential=True)
-    (72, 84)
+    >>> seeds_to_certify(0.05), seeds_to_certify(0.05, interval="fixed")
+    (84, 72)
     """
     if not (isinstance(epsilon, Real) and 0 < epsilon < 1):
         raise InputError(f"epsilon must lie strictly between 0 and 1, not {epsilon!r}.")
-    inference = Inference.at(confidence, sequential=sequential)
+    if sequential is not None:
+        interval = "anytime" if sequential else "fixed"
+    inference = Inference.at(confidence, interval)
     return int(min(float(runs_until(inference.shows_below, 0, epsilon)), MOST_RUNS))
 
 

@@ -7,7 +7,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from sweep.analysis.counting import counted, has_result
-from sweep.analysis.inference import Inference
+from sweep.analysis.inference import Inference, Interval
 from sweep.analysis.selection import inference_for, numbers
 from sweep.core.arrays import Floats
 
@@ -23,9 +23,11 @@ class Summary:
     inference: Inference
 
     @classmethod
-    def of(cls, cube: xr.Dataset, quantiles: ArrayLike, confidence: float) -> "Summary":
+    def of(
+        cls, cube: xr.Dataset, quantiles: ArrayLike, confidence: float, interval: Interval
+    ) -> "Summary":
         levels = numbers(quantiles, "quantiles", "between 0 and 1", lambda q: (q > 0) & (q < 1))
-        return cls(levels, inference_for(cube, confidence))
+        return cls(levels, inference_for(cube, confidence, interval))
 
     def between(
         self, low: xr.DataArray, high: xr.DataArray, verdict: xr.DataArray, least: float = 0.0

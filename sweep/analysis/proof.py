@@ -7,7 +7,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from sweep.analysis.counting import BOUNDS, counted, proportion
-from sweep.analysis.inference import Inference
+from sweep.analysis.inference import Inference, Interval
 from sweep.analysis.quantiles import MEANINGS, QUANTILES, diagnostic_quantiles
 from sweep.analysis.selection import (
     described,
@@ -25,12 +25,14 @@ from sweep.theory.trajectory import gram_limits, movement_limits, radius_limits
 EVENT_VARIABLES = {event.name: f"event_{event.name.lower()}" for event in EVENTS}
 
 
-def event_frequencies(cube: xr.Dataset, confidence: float = 0.95) -> xr.Dataset:
+def event_frequencies(
+    cube: xr.Dataset, confidence: float = 0.95, *, interval: Interval = "anytime"
+) -> xr.Dataset:
     """How often a start meets each of the events A1–A6, over (dataset, width, epsilon, event).
 
     Where the paper does not apply there are no runs, and nothing is guaranteed.
     """
-    inference = inference_for(cube, confidence)
+    inference = inference_for(cube, confidence, interval)
     starts = select(cube, [*EVENT_VARIABLES.values(), "events_known"])
     result = streamed(partial(_frequencies, inference=inference), starts)
     data, width, epsilon = _constants(cube)
@@ -56,27 +58,34 @@ def event_frequencies(cube: xr.Dataset, confidence: float = 0.95) -> xr.Dataset:
 
 def _frequencies(cube: xr.Dataset, inference: Inference) -> xr.Dataset:
     events = stacked({event: cube[name] for event, name in EVENT_VARIABLES.items()}, "event")
-    prefix = counted(marked(events.notnull() & (cube.events_known == 1), cube))
+    computed = (events.notnull() & (cube.events_known == 1)).astype(float)
+    prefix = counted(marked(computed.where(cube.events_known.notnull()), cube))
     met = (prefix & (events == 1)).sum("seed")
     return proportion(met, met, prefix.sum("seed"), inference)
 
 
 def proof_trajectory(
-    cube: xr.Dataset, quantiles: ArrayLike = QUANTILES, confidence: float = 0.95
+    cube: xr.Dataset,
+    quantiles: ArrayLike = QUANTILES,
+    confidence: float = 0.95,
+    *,
+    interval: Interval = "anytime",
 ) -> xr.Dataset:
     """Movement and the Gram matrices at each probe step, beside the limits that the proof sets.
 
     The quantiles are over (dataset, width, eta, quantity, probe, quantile), and a run that has
     stopped keeps the value that it ended with. The limits add `epsilon`, and have no `probe`.
     """
-    typical = diagnostic_quantiles(cube, "loss_initial", 0.5, confidence).estimate
+    typical = diagnostic_quantiles(
+        cube, "loss_initial", 0.5, confidence, interval=interval
+    ).estimate
     typical = typical.isel(quantity=0, quantile=0, drop=True)
     data, width, epsilon = _constants(cube)
     limits = [*movement_limits(data, width, epsilon, typical), *gram_limits(data)]
     quantities = [limit.quantity for limit in limits]
     # Lemma 3.16 bounds the distance from the limiting matrices, which it takes at step 0 alone.
     names = [name + ("_initial" if "distance" in name else "_probe") for name in quantities]
-    measured = diagnostic_quantiles(cube, names, quantiles, confidence)
+    measured = diagnostic_quantiles(cube, names, quantiles, confidence, interval=interval)
     at_start = xr.DataArray([name.endswith("_initial") for name in names], dims="quantity")
     result = measured.drop_vars("runs").where(~at_start | (measured.probe == 0))
 
@@ -101,5 +110,5 @@ def _constants(cube: xr.Dataset) -> tuple[Constants, xr.DataArray, xr.DataArray]
     """The data's constants, NaN where the paper does not apply, and the widths and the ε."""
     names = [field.name for field in fields(Constants)]
     table = loaded(select(cube, [*names, "applies", "width", "epsilon"], along=[]))
-    applies = table.applies.any([dim for dim in table.applies.dims if dim != "dataset"])
+    applies = (table.applies == 1).any([dim for dim in table.applies.dims if dim != "dataset"])
     return Constants.of_cube(table[names].where(applies)), table.width, table.epsilon

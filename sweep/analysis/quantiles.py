@@ -11,6 +11,7 @@ from scipy.special import xlog1py
 
 from sweep.analysis.counting import BOUNDS, COUNTS, counted
 from sweep.analysis.failure import violation_range
+from sweep.analysis.inference import Interval
 from sweep.analysis.order import Summary
 from sweep.analysis.selection import described, select, streamed
 from sweep.errors import InputError
@@ -27,7 +28,11 @@ MEANINGS = {
 
 
 def rate_quantiles(
-    cube: xr.Dataset, quantiles: ArrayLike = QUANTILES, confidence: float = 0.95
+    cube: xr.Dataset,
+    quantiles: ArrayLike = QUANTILES,
+    confidence: float = 0.95,
+    *,
+    interval: Interval = "anytime",
 ) -> xr.Dataset:
     """Quantiles of the largest rate at which a run holds, over (dataset, width, eta, quantile).
 
@@ -35,7 +40,7 @@ def rate_quantiles(
     `stop_early = false` the two ends come together.
     """
     runs = select(cube, ["verdict", "rate_low", "rate_high"])
-    return _analyse(_rates, runs, MEANINGS, Summary.of(cube, quantiles, confidence))
+    return _analyse(_rates, runs, MEANINGS, Summary.of(cube, quantiles, confidence, interval))
 
 
 def _rates(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
@@ -43,7 +48,11 @@ def _rates(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
 
 
 def violation_quantiles(
-    cube: xr.Dataset, quantiles: ArrayLike = QUANTILES, confidence: float = 0.95
+    cube: xr.Dataset,
+    quantiles: ArrayLike = QUANTILES,
+    confidence: float = 0.95,
+    *,
+    interval: Interval = "anytime",
 ) -> xr.Dataset:
     """Quantiles of the first step above the envelope at rate 1, over all runs of a cell.
 
@@ -51,7 +60,7 @@ def violation_quantiles(
     to cross.
     """
     runs = select(cube, ["verdict", "first_violation", "steps"])
-    return _analyse(_violations, runs, MEANINGS, Summary.of(cube, quantiles, confidence))
+    return _analyse(_violations, runs, MEANINGS, Summary.of(cube, quantiles, confidence, interval))
 
 
 def _violations(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
@@ -59,7 +68,11 @@ def _violations(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
 
 
 def loss_quantiles(
-    cube: xr.Dataset, quantiles: ArrayLike = QUANTILES, confidence: float = 0.95
+    cube: xr.Dataset,
+    quantiles: ArrayLike = QUANTILES,
+    confidence: float = 0.95,
+    *,
+    interval: Interval = "anytime",
 ) -> xr.Dataset:
     """Quantiles of E(n)/E(0), over (dataset, width, eta, step, quantile).
 
@@ -73,7 +86,7 @@ def loss_quantiles(
         "envelope": "the envelope at rate 1",
     }
     runs = select(cube, [*names, "step"])
-    return _analyse(_losses, runs, meanings, Summary.of(cube, quantiles, confidence))
+    return _analyse(_losses, runs, meanings, Summary.of(cube, quantiles, confidence, interval))
 
 
 def _losses(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
@@ -96,6 +109,8 @@ def diagnostic_quantiles(
     names: str | Iterable[str],
     quantiles: ArrayLike = QUANTILES,
     confidence: float = 0.95,
+    *,
+    interval: Interval = "anytime",
 ) -> xr.Dataset:
     """Quantiles of variables of the runs, over (dataset, width, eta, quantity, quantile).
 
@@ -107,7 +122,7 @@ def diagnostic_quantiles(
     runs = select(cube, ["verdict", *names, *finals])
     if not names or any("seed" not in runs[n].dims or runs[n].dtype.kind != "f" for n in names):
         raise InputError(f"Name one or more measurements of a run, such as 'steps', not {names}.")
-    summary = Summary.of(cube, quantiles, confidence)
+    summary = Summary.of(cube, quantiles, confidence, interval)
     return _analyse(partial(_diagnostics, names=names), runs, MEANINGS, summary)
 
 

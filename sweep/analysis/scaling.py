@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from sweep.analysis.counting import BOUNDS, Rate, checked_rate, tally, verdicts_at
 from sweep.analysis.crossing import PSEUDO_COUNT, crossings, enclosures, resampled_crossings
-from sweep.analysis.inference import Inference
+from sweep.analysis.inference import Inference, Interval
 from sweep.analysis.quantiles import diagnostic_quantiles
 from sweep.analysis.selection import described, epsilon_of, inference_for, loaded, select
 from sweep.analysis.slopes import Fit
@@ -19,13 +19,15 @@ from sweep.core.arrays import Floats
 PAPER_EXPONENTS = {"samples": 6.0, "dim": 0.0, "inverse_eigenvalue": 4.0, "inverse_epsilon": 3.0}
 
 
-def scaling_exponents(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
+def scaling_exponents(
+    cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, *, interval: Interval = "anytime"
+) -> xr.Dataset:
     """Log-log slopes of the smallest width in m, dim, 1/(λ+μ) and 1/ε, over (eta, quantity).
 
-    Each (dataset, ε) whose failure curve crosses ε inside the grid is a point. The intervals
-    are bootstrap intervals over the seeds, or follow from the brackets in a searched cube.
+    Each (dataset, ε) whose failure curve crosses ε inside the grid is a point. Anytime intervals
+    follow from the points' brackets, and fixed ones from a bootstrap over the seeds.
     """
-    inference = inference_for(cube, confidence)
+    inference = inference_for(cube, confidence, interval)
     verdict = verdicts_at(cube, rate, along=("seed", "width"))
     names = ["samples", "dim", "lambda_min_g", "lambda_min_h", "log10_width_min", "epsilon"]
     table = loaded(select(cube, names, along=[]))
@@ -62,13 +64,14 @@ def _exponents(verdict: xr.DataArray, table: xr.Dataset, inference: Inference) -
     epsilon, log_widths = table.epsilon.values.reshape(-1, 1), np.log(verdict.width.values)
     counts = Counts(*(count.values[:, None] for count in tally(verdict).values()))
     share = (counts.not_holding + PSEUDO_COUNT) / (counts.runs + 2 * PSEUDO_COUNT)
-    measured = crossings(share, counts.runs, epsilon, log_widths).ravel()
+    measured = crossings(share, counts.runs, epsilon, log_widths, inference).ravel()
     fits, on_grid = _fits(table), np.isfinite(measured)
     if inference.sequential:
         ends = enclosures(counts, epsilon, log_widths, inference)
         bounds = [fit.enclosure(measured, *ends) for fit in fits]
     else:
-        resampled = np.where(on_grid, resampled_crossings(verdict, epsilon, log_widths), np.nan)
+        resampled = resampled_crossings(verdict, epsilon, log_widths, inference)
+        resampled = np.where(on_grid, resampled, np.nan)
         bounds = [_percentiles(fit.slope(resampled), inference.error) for fit in fits]
     theorem = np.where(on_grid, _theorem(table), np.nan)
     return [
@@ -118,17 +121,22 @@ def _percentiles(slopes: Floats, error: float) -> tuple[Floats, Floats]:
 
 
 def width_slopes(
-    cube: xr.Dataset, names: str | Iterable[str], confidence: float = 0.95
+    cube: xr.Dataset,
+    names: str | Iterable[str],
+    confidence: float = 0.95,
+    *,
+    interval: Interval = "anytime",
 ) -> xr.Dataset:
     """Log-log slopes of variables' medians against the width, over (dataset, eta, quantity).
 
     The interval holds every slope that the medians' simultaneous intervals allow. Widths with no
     positive median are left out.
     """
-    inference = inference_for(cube, confidence)
+    inference = inference_for(cube, confidence, interval)
     widths = select(cube, [], along=["width"]).width
     each = 1 - 2 * inference.shared(len(widths)).error
-    medians = diagnostic_quantiles(cube, names, 0.5, each).isel(quantile=0, drop=True)
+    medians = diagnostic_quantiles(cube, names, 0.5, each, interval=interval)
+    medians = medians.isel(quantile=0, drop=True)
     medians = select(medians, ["estimate", "lower", "upper"], along=["width"]).clip(min=0)
     fit = Fit.within(np.log(widths.values), np.zeros(len(widths)))
 

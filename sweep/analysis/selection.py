@@ -10,16 +10,18 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from sweep.analysis.inference import Inference
+from sweep.analysis.inference import Inference, Interval
 from sweep.core.arrays import Booleans, Floats
 from sweep.cube.grids import read_grids
-from sweep.cube.variables import CELL, VERDICT
+from sweep.cube.selection import with_constants
+from sweep.cube.variables import CELL
 from sweep.errors import InputError
 
 BLOCK_BYTES = 32 * 2**20
 #: The dimensions along which work can be split, those that chunks span least first.
 SEPARATE = ("dataset", "width", "eta", "epsilon", "step", "probe")
-#: The verdict, within an analysis, of a pending run that no spec asked for.
+#: The verdict, within an analysis, of a run that is no part of the sample: no spec asked for it,
+#: or xarray has masked it. Unlike a pending run, it does not keep later seeds from counting.
 NOT_ASKED = -1
 
 
@@ -32,7 +34,7 @@ def select(cube: xr.Dataset, names: Iterable[str], along: Iterable[str] = ("seed
             f"This analysis needs {', '.join(map(repr, missing))}, which the cube lacks: "
             "select with .sel(...), and drop no variable or coordinate."
         )
-    selection = cube[names]
+    selection = with_constants(cube[names])
     if "verdict" in names:
         selection["verdict"] = marked(selection.verdict, cube)
     for dim in along:
@@ -41,7 +43,12 @@ def select(cube: xr.Dataset, names: Iterable[str], along: Iterable[str] = ("seed
 
 
 def marked(codes: xr.DataArray, cube: xr.Dataset) -> xr.DataArray:
-    """The codes, with NOT_ASKED for 0 in the cells that only a store's growth has made."""
+    """The codes, with NOT_ASKED for the runs that are no part of the sample.
+
+    `where` and outer joins leave NaN for such runs, whereas a pending run has the code 0. So has a
+    run that only a store's growth has made, which the grids of the store's specs tell apart.
+    """
+    codes = codes.fillna(NOT_ASKED).astype(np.int8)
     grids = read_grids(json.loads(cube.attrs.get("study", "{}")))
     dims = [dim for dim in CELL if dim in codes.coords]
     if not (grids and dims):
@@ -88,13 +95,21 @@ def streamed(analysis: Callable[[xr.Dataset], xr.Dataset], cube: xr.Dataset) -> 
     return xr.concat(results, dim, "minimal", "minimal", compat="override", join="exact")
 
 
-def inference_for(cube: xr.Dataset, confidence: float) -> Inference:
-    """Fixed-n tests only for a cube that bears no mark of a search, and cannot have lost one."""
+def inference_for(cube: xr.Dataset, confidence: float, interval: Interval) -> Inference:
+    """The tests that the caller asks for, unless they are invalid for this cube."""
     _check_type(cube)
-    # A search's uint8 verdicts become int16 or floats when xarray joins or masks them.
-    unmixed = "verdict" in cube and cube.verdict.dtype in (VERDICT.dtype, int)
-    searched = "adaptive" in cube.variables and bool(loaded(cube[["adaptive"]]).adaptive.any())
-    return Inference.at(confidence, sequential=searched or not unmixed)
+    inference = Inference.at(confidence, interval)
+    if not inference.sequential and is_searched(cube):
+        raise InputError(
+            "A search chose these seeds in the light of their results, so a fixed interval would "
+            "be too narrow. Use the default interval, 'anytime'."
+        )
+    return inference
+
+
+def is_searched(cube: xr.Dataset) -> bool:
+    """Whether a search has touched any part of the cube."""
+    return "adaptive" in cube.variables and bool((cube["adaptive"] == 1).values.any())
 
 
 def described(result: xr.Dataset, meanings: dict[str, str], **attrs: object) -> xr.Dataset:

@@ -10,14 +10,17 @@ from sweep.analysis.counting import (
     BOUNDS,
     Rate,
     checked_rate,
+    counted,
     rate_multiple,
     tally,
     unbroken,
     verdicts_at,
 )
-from sweep.analysis.inference import Inference, runs_until
-from sweep.analysis.selection import described, epsilon_of, inference_for, loaded
+from sweep.analysis.inference import Inference, Interval, runs_until
+from sweep.analysis.selection import described, epsilon_of, inference_for, loaded, select
+from sweep.analysis.undecided import undecided_by_cause
 from sweep.core.arrays import Booleans, Floats, Integers
+from sweep.wording.advice import NO_WIDTHS, Cause, Obstacles, advise
 
 
 class Counts(NamedTuple):
@@ -56,106 +59,130 @@ def first_from(start: Integers, marked: Booleans) -> Integers:
     return unbroken((np.arange(marked.shape[-1]) < start[..., None]) | ~marked).sum(axis=-1)
 
 
-def smallest_width(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
+def smallest_width(
+    cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, *, interval: Interval = "anytime"
+) -> xr.Dataset:
     """The smallest grid width from which every wider one fails with probability at most ε.
 
-    The result is over (dataset, eta, epsilon). A value is infinite where the grid or the seeds do
-    not suffice, and `advice` then says what would.
+    The result is over (dataset, eta, epsilon). Between the grid's widths nothing was run, so the
+    bracket reads "more than `above`, and at most `upper`". A value is infinite where the grid or
+    the seeds do not suffice, and `advice` then says what would. `estimate` is NaN where the seeds
+    are too few to resolve ε.
     """
-    inference = inference_for(cube, confidence)
-    counts = tally(verdicts_at(cube, rate, along=("seed", "width")))
-    counts = counts.assign_coords(epsilon=epsilon_of(cube).variable)
-    result = _threshold(counts, "width", np.inf, inference)
-    result = result.assign(_what_would_suffice(counts, result, _limit_fails(cube, rate), inference))
+    inference = inference_for(cube, confidence, interval)
+    verdict = verdicts_at(cube, rate, along=("seed", "width"))
+    counts = tally(verdict).assign_coords(epsilon=epsilon_of(cube).variable)
+    result = _threshold(counts, "width", (0.0, np.inf), inference).rename(exceeding="above")
+    causes = (undecided_by_cause(cube, verdict, rate) & counted(verdict)).sum("seed")
+    result = result.assign(
+        _what_would_suffice(cube, rate, counts.assign(causes), result.upper, inference)
+    )
     meanings = {
         "estimate": "smallest width from which the failure probability is at most ε",
         **BOUNDS,
+        "above": "widest width shown to fail more often than ε, or 0",
         "seeds_needed": "seeds at the widest width that would make the upper bound finite",
         "advice": "what would make the upper bound finite",
     }
     return described(result, meanings, rate=checked_rate(rate), **inference.attrs)
 
 
-def largest_eta(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> xr.Dataset:
+def largest_eta(
+    cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, *, interval: Interval = "anytime"
+) -> xr.Dataset:
     """The largest grid η up to which every η fails with probability at most ε.
 
-    The result is over (dataset, width, epsilon), and a value is 0 where no grid η will do.
+    The result is over (dataset, width, epsilon), and a value is 0 where no grid η will do. The
+    bracket reads "at least `lower`, and less than `below`". `estimate` is NaN where the seeds are
+    too few to resolve ε.
     """
-    inference = inference_for(cube, confidence)
+    inference = inference_for(cube, confidence, interval)
     counts = tally(verdicts_at(cube, rate, along=("seed", "eta")))
     counts = counts.assign_coords(epsilon=epsilon_of(cube).variable)
-    mirrored = _threshold(counts.isel(eta=slice(None, None, -1)), "eta", 0.0, inference)
-    result = mirrored.rename(lower="upper", upper="lower")
-    meanings = {"estimate": "largest η up to which the failure probability is at most ε", **BOUNDS}
+    mirrored = _threshold(counts.isel(eta=slice(None, None, -1)), "eta", (np.inf, 0.0), inference)
+    result = mirrored.rename(lower="upper", upper="lower", exceeding="below")
+    meanings = {
+        "estimate": "largest η up to which the failure probability is at most ε",
+        **BOUNDS,
+        "below": "smallest η shown to fail more often than ε, or ∞",
+    }
     return described(result, meanings, rate=checked_rate(rate), **inference.attrs)
 
 
-def _threshold(counts: xr.Dataset, dim: str, beyond: float, inference: Inference) -> xr.Dataset:
-    values = np.append(counts[dim].values, beyond)
+def _threshold(
+    counts: xr.Dataset, dim: str, ends: tuple[float, float], inference: Inference
+) -> xr.Dataset:
+    """The estimate and its bracket along `dim`. `ends` stand for "before" and "beyond" the grid."""
+    grid = counts[dim].values
+    values, previous = np.append(grid, ends[1]), np.append(ends[0], grid)
 
     def locate(*arrays: np.ndarray) -> tuple[Floats, ...]:
         cells, epsilon = Counts(*arrays[:-1]), np.expand_dims(arrays[-1], -1)
-        # A cell with no runs says nothing against an estimate, and cannot be one.
-        exceeding = cells.not_holding / np.maximum(cells.runs, 1) > epsilon
-        estimate = first_from(after_last(exceeding), cells.runs > 0)
-        lower, upper = bracket(cells, epsilon, inference)
+        # A cell with too few runs to resolve ε can speak against an estimate, but cannot be one.
+        start = after_last(cells.not_holding / np.maximum(cells.runs, 1) > epsilon)
+        estimate = first_from(start, inference.resolves(cells.runs, epsilon))
+        unresolved = (estimate == len(grid)) & (first_from(start, cells.runs > 0) < len(grid))
+        shown, upper = bracket(cells, epsilon, inference)
         # Past a curve's last cell the bound stays put: nothing is known of the values beyond.
-        lower = np.where(lower < after_last(cells.asked), first_from(lower, cells.asked), lower)
-        return values[estimate], values[lower], values[upper]
+        lower = np.where(shown < after_last(cells.asked), first_from(shown, cells.asked), shown)
+        found = np.where(unresolved, np.nan, values[estimate])
+        return found, values[lower], values[upper], previous[shown]
 
+    names = ("estimate", "lower", "upper", "exceeding")
     found = xr.apply_ufunc(
         locate,
         *(counts[name] for name in (*Counts._fields, "epsilon")),
         input_core_dims=[[dim]] * 4 + [[]],
-        output_core_dims=[[]] * 3,
+        output_core_dims=[[]] * len(names),
     )
-    return xr.Dataset(dict(zip(("estimate", "lower", "upper"), found, strict=True)))
+    return xr.Dataset(dict(zip(names, found, strict=True)))
 
 
-def _limit_fails(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
+def _infinite_width_fails(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
     """Where the kernel of an infinitely wide network is too slow, or unstable."""
     if "rate_infinite_width" not in cube:
         return xr.DataArray(False)
-    return loaded(cube[["rate_infinite_width"]]).rate_infinite_width < rate_multiple(cube, rate)
+    limit = loaded(select(cube, ["rate_infinite_width"], along=[])).rate_infinite_width
+    return limit < rate_multiple(cube, rate)
 
 
 def _what_would_suffice(
-    counts: xr.Dataset, result: xr.Dataset, limit_fails: xr.DataArray, inference: Inference
+    cube: xr.Dataset, rate: Rate, counts: xr.Dataset, upper: xr.DataArray, inference: Inference
 ) -> dict[str, xr.DataArray]:
     """The upper bound is finite as soon as the widest width passes, so only that cell matters."""
     if counts.sizes["width"] == 0:
-        advice = xr.full_like(result.upper, "needs at least one width", dtype=object)
-        return {"seeds_needed": result.upper * np.nan, "advice": advice}
+        advice = xr.full_like(upper, NO_WIDTHS, dtype=object)
+        return {"seeds_needed": upper * np.nan, "advice": advice}
     last = xr.apply_ufunc(after_last, counts.asked, input_core_dims=[["width"]]) - 1
     widest = counts.isel(width=last).reset_coords("width")
-    runs = widest.runs.clip(min=1)
-    share, unbounded = (widest.failures + widest.undecided) / runs, result.upper == np.inf
-    seeds = xr.apply_ufunc(partial(runs_until, inference.shows_below), share, counts.epsilon)
-    seeds = seeds.where(unbounded & (seeds < np.inf))
+    runs, epsilon = widest.runs.clip(min=1), counts.epsilon
+    share = (widest.failures + widest.undecided) / runs
+    seeds = xr.apply_ufunc(partial(runs_until, inference.shows_below), share, epsilon)
+    seeds = seeds.where((upper == np.inf) & (seeds < np.inf))
+    passes_if_settled = xr.apply_ufunc(inference.shows_below, widest.failures, runs, epsilon)
+    undecided_matter = passes_if_settled | (share >= epsilon)
 
-    def advise(
-        unbounded: bool, width: int, seeds: float, undecided: bool, limit_fails: bool
+    def advice_for(
+        upper: float,
+        width: int,
+        multiple: float,
+        often: bool,
+        limit: bool,
+        seeds: float,
+        *by_cause: int,
     ) -> str:
-        if not unbounded:
-            return ""
-        if not np.isnan(seeds):
-            return f"needs about {seeds:,.0f} seeds at width {width}"
-        if limit_fails:
-            return "needs a smaller η or rate: an infinitely wide network fails too"
-        if undecided:
-            return (
-                f"needs the undecided runs at width {width} settled: "
-                "raise max_steps, or list this rate in rates"
-            )
-        return f"needs networks wider than {width}"
+        undecided = dict(zip(Cause, by_cause, strict=True))
+        obstacles = Obstacles(width, multiple, often, limit, seeds, undecided)
+        return advise(obstacles) if upper == np.inf else ""
 
-    undecided = (widest.undecided > 0) & (widest.failures / runs < counts.epsilon)
     advice = xr.apply_ufunc(
-        np.vectorize(advise, otypes=[object]),
-        unbounded,
+        np.vectorize(advice_for, otypes=[object]),
+        upper,
         widest.width,
+        rate_multiple(cube, rate),
+        widest.failures / runs >= epsilon,
+        _infinite_width_fails(cube, rate),
         seeds,
-        undecided,
-        limit_fails,
+        *(widest[cause] * undecided_matter for cause in Cause),
     )
     return {"seeds_needed": seeds, "advice": advice}

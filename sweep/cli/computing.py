@@ -10,6 +10,7 @@ from typer import Argument, Option
 import sweep
 from sweep.cli import options
 from sweep.cli.output import exit_on_errors, new_file, say, show
+from sweep.errors import InputError
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -66,11 +67,17 @@ def search(
         Option(metavar="X", help="One of the spec's rates. By default, 1 or the first."),
     ] = None,
     confidence: options.Confidence = 0.95,
+    interval: options.Interval = "anytime",
 ) -> None:
     """Find the smallest width with as few runs as it takes.
 
     The spec's widths are the candidates, and its seeds the cap for each cell.
     """
+    if interval == "fixed":
+        raise InputError(
+            "A search chooses its seeds in the light of their results, so a fixed interval would "
+            "be too narrow. Leave out --interval."
+        )
     study, store = read_spec(spec), _store_of(spec, store)
     if rate is None:
         rate = 1.0 if 1 in study.plan.rates else study.plan.rates[0]

@@ -7,7 +7,8 @@ from rich.filesize import decimal
 
 from sweep.core.verdict import StopReason, Verdict
 from sweep.cube.variables import CELL
-from sweep.tables.formats import number, paragraph, to_text
+from sweep.tables.formats import paragraph, to_text
+from sweep.wording.numbers import number
 
 if TYPE_CHECKING:
     from sweep.engine.forecast import Forecast

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -44,5 +44,9 @@ Rate = Annotated[
     Option(metavar="X", help="A multiple of Theorem 4.3's rate, or `lambda` for Corollary 4.8's."),
 ]
 Confidence = Annotated[float, Option(metavar="X", help="The level of the intervals.")]
+Interval = Annotated[
+    Literal["anytime", "fixed"],
+    Option(help="anytime lets you add seeds after a look; fixed is for seeds chosen beforehand."),
+]
 Style = Annotated[Format, Option("--format", case_sensitive=False, help="How to write the table.")]
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]

@@ -35,19 +35,22 @@ def threshold(
     epsilon: options.Epsilons = None,
     rate: options.Rate = "1",
     confidence: options.Confidence = 0.95,
+    interval: options.Interval = "anytime",
     style: options.Style = Format.table,
 ) -> None:
     """Show the smallest width, beside the theorem's."""
     from sweep.tables.answer import answer
-    from sweep.tables.results import threshold_table
+    from sweep.tables.results import for_readers, threshold_table
     from sweep.tables.selection import at_epsilon
 
     cube = at_epsilon(read_cube(store, dataset=dataset, width=width, eta=eta), epsilon)
     if style is Format.table:
-        show(answer(cube, rate, confidence))
+        show(answer(cube, rate, confidence, interval))
     else:
-        table = threshold_table(cube, rate, confidence)
-        show_table(table.drop(columns="advice") if style is Format.latex else table, style)
+        table = threshold_table(cube, rate, confidence, interval)
+        if style is Format.latex:
+            table = for_readers(table).drop(columns="advice")
+        show_table(table, style)
 
 
 def failures(
@@ -57,13 +60,14 @@ def failures(
     eta: options.Etas = None,
     rate: options.Rate = "1",
     confidence: options.Confidence = 0.95,
+    interval: options.Interval = "anytime",
     style: options.Style = Format.table,
 ) -> None:
     """Show the failure probability at each width and η."""
     from sweep.tables.results import failure_table
 
     cube = read_cube(store, dataset=dataset, width=width, eta=eta)
-    show_table(failure_table(cube, rate, confidence), style)
+    show_table(failure_table(cube, rate, confidence, interval), style)
 
 
 def failed_seeds(

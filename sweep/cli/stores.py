@@ -25,12 +25,18 @@ def figures(
     epsilon: options.Epsilons = None,
     rate: options.Rate = "1",
     confidence: options.Confidence = 0.95,
+    interval: options.Interval = "anytime",
+    force: Annotated[
+        bool, Option("--force", help="Also replace files that sweep did not write.")
+    ] = False,
 ) -> None:
     """Draw the paper figures and an HTML report."""
     from sweep.figures import write_figures
 
     cube = read_cube(store, dataset=dataset, width=width, eta=eta, epsilon=epsilon)
-    written = write_figures(cube, out, rate=rate, confidence=confidence)
+    written = write_figures(
+        cube, out, rate=rate, confidence=confidence, interval=interval, force=force
+    )
     show("".join(f"{path}\n" for path in (*written.figures, written.report)))
 
 
@@ -48,7 +54,7 @@ def export(
 ) -> None:
     """Write one row for each run, as CSV or Parquet."""
     from sweep.tables.export import export_runs
-    from sweep.tables.formats import counted
+    from sweep.wording.numbers import counted
 
     cube = read_cube(store, dataset=dataset, width=width, eta=eta)
     if out is None:

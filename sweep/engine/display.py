@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sweep.engine.events import Brackets, Event, Listener, Progress
-from sweep.tables.formats import counted
+from sweep.wording.numbers import counted
 
 REDRAW_SECONDS = 0.25
 FIRST_LINE_SECONDS = 10
@@ -94,7 +94,7 @@ def _bracket_lines(event: Brackets) -> list[str]:
     rows = sorted(event.brackets, key=lambda bracket: bracket.closed)
     lines = [
         f"  {row.dataset}, η = {row.eta:g}, ε = {row.epsilon:g}: "
-        + f"width {row.lower:,.0f} to {row.upper:,.0f}".replace("inf", "∞")
+        + f"first candidate to suffice: {row.lower:,.0f} to {row.upper:,.0f}".replace("inf", "∞")
         + ", settled" * row.closed
         for row in rows[:MOST_BRACKETS]
     ]

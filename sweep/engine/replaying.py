@@ -12,9 +12,9 @@ from sweep.core.verdict import Verdict
 from sweep.cube import Store, open_cube, read_plan, read_problem
 from sweep.cube.variables import CELL
 from sweep.errors import InputError
-from sweep.tables.formats import listing
 from sweep.tables.frames import with_axes
 from sweep.tables.selection import narrow
+from sweep.wording.numbers import listing
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from sweep.analysis import diagnostic_quantiles, width_slopes
+from sweep.analysis.inference import Interval
 from sweep.figures.drawing import Drawing, Target, Unsupported, panels
 from sweep.figures.marks import band, by_quantile, fit_words, heading, level, on_scale, side_note
 from sweep.figures.scales import drawable, log_x, log_y
@@ -23,13 +24,15 @@ END = "The end of a run is the step at which it stopped."
 
 
 @styled
-def plot_gram(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
+def plot_gram(
+    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+) -> Drawing:
     """The Gram matrices' least eigenvalues, their distance from the limits and their drift."""
-    view = curve_view(cube, 1.0, confidence)
+    view = curve_view(cube, 1.0, confidence, interval)
     distances = {f"distance_{gram}_initial": symbol for gram, symbol in GRAMS.items()}
     drifts = {f"drift_{gram}_final": symbol for gram, symbol in GRAMS.items()}
     least = [f"lambda_min_{gram}_{when}" for gram in GRAMS for when in ("initial", "final")]
-    numbers = _against_width(view, [*least, *distances, *drifts], confidence)
+    numbers = _against_width(view, [*least, *distances, *drifts])
 
     axes = left, centre, right = panels(ax, 3)
     log_x(left, numbers.width, "Width")
@@ -54,12 +57,14 @@ def plot_gram(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) 
 
 
 @styled
-def plot_movement(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
+def plot_movement(
+    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+) -> Drawing:
     """The largest movement of a neuron and the share of flipped activations, against the width."""
-    view = curve_view(cube, 1.0, confidence)
+    view = curve_view(cube, 1.0, confidence, interval)
     moved = {"weight_movement_final": "Weights", "bias_movement_final": "Biases"}
     flipped = {"flipped_share_final": "Activations"}
-    numbers = _against_width(view, [*moved, *flipped], confidence)
+    numbers = _against_width(view, [*moved, *flipped])
     _needs_movement(numbers)
 
     axes = left, right = panels(ax, 2)
@@ -74,11 +79,13 @@ def plot_movement(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.
 
 
 @styled
-def plot_training(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
+def plot_training(
+    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+) -> Drawing:
     """The share of flipped activations and the largest movement against the step."""
-    view = curve_view(cube, 1.0, confidence).some_widths()
+    view = curve_view(cube, 1.0, confidence, interval).some_widths()
     titles = {"flipped_share_probe": FLIPS, "weight_movement_probe": MOVEMENT}
-    numbers = table(diagnostic_quantiles(view.cube, titles, confidence=confidence))
+    numbers = table(diagnostic_quantiles(view.cube, titles, **view.intervals))
     numbers = numbers[numbers.probe.between(1, view.cube.steps.max().item())]
     _needs_movement(numbers)
 
@@ -99,13 +106,13 @@ def plot_training(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.
     return Drawing(axes, numbers, caption)
 
 
-def _against_width(view: View, names: list[str], confidence: float) -> pd.DataFrame:
+def _against_width(view: View, names: list[str]) -> pd.DataFrame:
     view.needs("width", "widths")
-    quantiles = table(diagnostic_quantiles(view.cube, names, confidence=confidence))
+    quantiles = table(diagnostic_quantiles(view.cube, names, **view.intervals))
     if quantiles.estimate.isna().all():
         raise Unsupported("Too many runs ended in an error.")
     fitted = [name for name in names if not name.startswith("lambda_min")]
-    slopes = table(width_slopes(view.cube, fitted, confidence)).set_index("quantity")
+    slopes = table(width_slopes(view.cube, fitted, **view.intervals)).set_index("quantity")
     return quantiles.join(slopes[["estimate", "lower", "upper"]].add_prefix("slope_"), "quantity")
 
 

@@ -1,6 +1,7 @@
 """A finished figure, and the axes on which one is drawn."""
 
 import io
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -13,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sweep.errors import InputError
+from sweep.figures.files import staging
 from sweep.figures.style import COLUMN, PAGE, styled
 from sweep.tables import to_csv
 from sweep.tables.formats import tex_text
@@ -36,22 +38,14 @@ class Drawing:
     def figure(self) -> Figure:
         return cast(Figure, self.axes[0].get_figure(root=True))
 
-    @styled
-    def save(self, stem: str | PathLike[str]) -> None:
-        """Write `stem` with the endings .pdf, .png, .csv, and .txt and .tex for the caption."""
-        texts = {
-            "csv": to_csv(self.numbers),
-            "txt": self.caption + "\n",
-            "tex": f"\\caption{{{tex_text(self.caption)}}}\n",
-        }
-        for ending, text in texts.items():
-            Path(f"{stem}.{ending}").write_text(text, encoding="utf-8")
-        self.figure.savefig(f"{stem}.png")
-        # Both files get one layout, which is half of the work, and equal figures get equal bytes.
-        layout = self.figure.get_layout_engine()
-        self.figure.set_layout_engine(None)
-        self.figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
-        self.figure.set_layout_engine(layout)
+    def save(self, stem: str | PathLike[str], *, force: bool = False) -> None:
+        """Write `stem` with the endings .pdf, .png, .csv, and .txt and .tex for the caption.
+
+        Only files that sweep wrote are replaced: if another is in the way, nothing is written.
+        """
+        stem = Path(os.path.expanduser(stem))
+        with staging(stem.parent, force) as drafts:
+            write_drawing(self, drafts / stem.name)
 
     @styled
     def _repr_png_(self) -> bytes:
@@ -59,6 +53,24 @@ class Drawing:
         image = io.BytesIO()
         self.figure.savefig(image, format="png", dpi=150)
         return image.getvalue()
+
+
+@styled
+def write_drawing(drawing: Drawing, stem: Path) -> None:
+    """Write the five files of a figure, into a folder that holds nothing of the user's."""
+    texts = {
+        "csv": to_csv(drawing.numbers),
+        "txt": drawing.caption + "\n",
+        "tex": f"\\caption{{{tex_text(drawing.caption)}}}\n",
+    }
+    for ending, text in texts.items():
+        Path(f"{stem}.{ending}").write_text(text, encoding="utf-8")
+    drawing.figure.savefig(f"{stem}.png")
+    # Both files get one layout, which is half of the work, and equal figures get equal bytes.
+    layout = drawing.figure.get_layout_engine()
+    drawing.figure.set_layout_engine(None)
+    drawing.figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+    drawing.figure.set_layout_engine(layout)
 
 
 def panels(ax: Target, count: int = 1, *, stacked: bool = False) -> list[Axes]:

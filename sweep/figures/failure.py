@@ -3,16 +3,25 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from matplotlib.axes import Axes
 
-from sweep.analysis import failure_by_step, smallest_width
+from sweep.analysis import failure_by_step
 from sweep.analysis.counting import Rate
+from sweep.analysis.inference import Interval
 from sweep.figures.drawing import Drawing, Target, Unsupported, panels
-from sweep.figures.marks import band, dodged, heading, level, side_note, whiskers
+from sweep.figures.marks import (
+    BRACKETS,
+    band,
+    dodged,
+    heading,
+    level,
+    side_note,
+    whiskers,
+    width_brackets,
+)
 from sweep.figures.scales import log_x, log_y
 from sweep.figures.style import BLUE, RED, ramp, styled
 from sweep.figures.view import curve_view, spread, table
-from sweep.tables.formats import label
+from sweep.wording.numbers import label
 
 COUNTING = (
     "Undecided runs count as failing in estimates and upper bounds, and as holding in lower bounds."
@@ -21,12 +30,17 @@ COUNTING = (
 
 @styled
 def plot_failure(
-    cube: xr.Dataset, *, ax: Target = None, rate: Rate = 1.0, confidence: float = 0.95
+    cube: xr.Dataset,
+    *,
+    ax: Target = None,
+    rate: Rate = 1.0,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
     """The failure probability against the width, with each ε and its smallest width."""
-    view = curve_view(cube, rate, confidence)
+    view = curve_view(cube, rate, confidence, interval)
     view = view.keep(epsilon=spread(view.labels("epsilon"), 3))
-    curve, brackets = table(view.failure), table(smallest_width(view.cube, rate, confidence))
+    curve, brackets = table(view.failure), table(view.smallest_width())
     seen, unseen = curve[curve.estimate > 0], curve[curve.estimate == 0]
 
     [ax] = panels(ax)
@@ -37,8 +51,12 @@ def plot_failure(
         whiskers(ax, curve.width, curve.where(curve.estimate > 0), BLUE, label="Estimate")
     if len(unseen):
         ax.plot(unseen.width, unseen.upper, "v", color=BLUE, mfc="white", label="None failed")
-    for place, bracket in enumerate(brackets.itertuples()):
-        _bracket(ax, bracket, None if place else "Smallest width")
+    for epsilon in brackets.epsilon:
+        level(ax, epsilon)
+        side_note(ax, epsilon, f"ε = {label(epsilon)}")
+    width_brackets(ax, brackets, brackets.epsilon, linewidth=2.2)
+    diamonds = brackets.estimate, brackets.epsilon
+    ax.plot(*diamonds, "D", color=RED, mec="white", ms=4.6, label="Smallest width", zorder=3)
     heading(ax, view.title)
 
     numbers = pd.concat(
@@ -48,34 +66,26 @@ def plot_failure(
     caption = view.caption(
         "Probability that the loss rises above the envelope at some step, against the width, with",
         "confidence intervals. A triangle is the upper bound where no run failed. On each line ε,",
-        "the diamond is the smallest width from which the probability is at most ε, and the bar is",
-        "its bracket; an arrowhead marks one that is open beyond the grid. Bars end at the axis.",
+        "the diamond is the smallest grid width from which the probability is at most ε.",
+        BRACKETS,
+        "An arrowhead marks a bracket that is open beyond the grid. Bars end at the axis.",
         COUNTING,
     )
     return Drawing([ax], numbers[columns], caption)
 
 
-def _bracket(ax: Axes, row: pd.Series, name: str | None) -> None:
-    right = ax.get_xlim()[1]
-    level(ax, row.epsilon)
-    side_note(ax, row.epsilon, f"ε = {label(row.epsilon)}")
-    ends = np.minimum([row.lower, row.upper], right)
-    ax.plot(ends, [row.epsilon] * 2, color=RED, linewidth=2.2, solid_capstyle="butt")
-    ax.plot(row.estimate, row.epsilon, "D", color=RED, mec="white", ms=4.6, label=name, zorder=3)
-    if np.isinf(row.upper):
-        ax.plot(right, row.epsilon, ">", color=RED, ms=4.6, clip_on=False)
-
-
 @styled
-def plot_horizon(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
+def plot_horizon(
+    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+) -> Drawing:
     """The failures seen by step n, beside the failure probability for all steps."""
-    view = curve_view(cube, 1.0, confidence)
+    view = curve_view(cube, 1.0, confidence, interval)
     failing = table(view.failure).query("failures > 0")
     if failing.empty:
         raise Unsupported("No run failed.")
     common = failing[failing.failures / failing.runs >= 0.05]
     view = view.keep(width=spread((common if len(common) else failing).width.tolist(), 4))
-    seen = table(failure_by_step(view.cube, confidence=confidence))
+    seen = table(failure_by_step(view.cube, **view.intervals))
     limits = table(view.failure)
     # From a decade before the first violation to a little after the last one.
     total = seen.groupby("step").failures.sum()

@@ -3,6 +3,7 @@
 import xarray as xr
 
 from sweep.analysis import loss_quantiles
+from sweep.analysis.inference import Interval
 from sweep.figures.drawing import Drawing, Target, Unsupported, panels
 from sweep.figures.marks import band, by_quantile, heading, on_scale
 from sweep.figures.scales import drawable, log_y
@@ -14,10 +15,12 @@ LOOSEST = 3
 
 
 @styled
-def plot_loss(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
+def plot_loss(
+    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+) -> Drawing:
     """Quantiles of E(n)/E(0) at up to four widths."""
-    view = curve_view(cube, 1.0, confidence).some_widths()
-    numbers = table(loss_quantiles(view.cube, confidence=confidence))
+    view = curve_view(cube, 1.0, confidence, interval).some_widths()
+    numbers = table(loss_quantiles(view.cube, **view.intervals))
     numbers["known"] = numbers.estimate_high < LOOSEST * numbers.estimate_low
     medians = numbers.query("quantile == 0.5 and known")
     if not (medians.step > 0).any():

@@ -8,7 +8,13 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from sweep.figures.style import GREY, STYLE
+from sweep.figures.style import GREY, RED, STYLE
+
+BRACKETS = (
+    "Only the grid’s widths were run, so a bracket (bar) reaches from above the widest width shown "
+    "to fail too often (open circle) up to the first that is certified. There is no estimate where "
+    "the seeds are too few to resolve ε."
+)
 
 
 def heading(ax: Axes, title: str = "", columns: int = 3) -> None:
@@ -59,6 +65,22 @@ def whiskers(ax: Axes, x: ArrayLike, rows: pd.DataFrame, colour: str, **line: An
     ax.vlines(x, inside(ax, rows.lower), inside(ax, rows.upper), color=colour, linewidth=0.7)
     line = {"marker": "o", **line}
     ax.plot(x, on_scale(ax, rows.estimate), color=colour, **line)
+
+
+def excluded(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str) -> None:
+    """Open circles, for the ends of brackets that the brackets do not include."""
+    ax.plot(x, y, "o", color=colour, mfc="white", ms=3.4, zorder=2.5)
+
+
+def width_brackets(ax: Axes, rows: pd.DataFrame, heights: ArrayLike, linewidth: float) -> None:
+    """Horizontal bars from `above` to `upper`, with an arrowhead at an end that is off the grid."""
+    left, right = ax.get_xlim()
+    heights = np.asarray(heights)
+    ends = np.clip(rows.above, left, right), np.clip(rows.upper, left, right)
+    ax.hlines(heights, *ends, color=RED, linewidth=linewidth, zorder=2)
+    excluded(ax, rows.above.where(rows.above > 0), heights, RED)
+    for edge, arrow, is_open in (left, "<", rows.above == 0), (right, ">", np.isinf(rows.upper)):
+        ax.plot([edge] * is_open.sum(), heights[is_open], arrow, color=RED, ms=4.2, clip_on=False)
 
 
 def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **fill: Any) -> None:

@@ -7,26 +7,31 @@ from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from numpy.typing import ArrayLike
 
-from sweep.analysis import smallest_width
 from sweep.analysis.counting import Rate
+from sweep.analysis.inference import Interval
 from sweep.figures.drawing import Drawing, Target, panels
 from sweep.figures.failure import COUNTING
-from sweep.figures.marks import heading, level
+from sweep.figures.marks import BRACKETS, heading, level, width_brackets
 from sweep.figures.scales import log_x, log_y
 from sweep.figures.style import INK, RED, styled
 from sweep.figures.view import dataset_view, table
-from sweep.tables.formats import label, number
+from sweep.wording.numbers import label, number
 
 
 @styled
 def plot_phase(
-    cube: xr.Dataset, *, ax: Target = None, rate: Rate = 1.0, confidence: float = 0.95
+    cube: xr.Dataset,
+    *,
+    ax: Target = None,
+    rate: Rate = 1.0,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
     """The failure probability over the widths and the η, with the stability limit."""
-    view = dataset_view(cube, rate, confidence).one_epsilon()
+    view = dataset_view(cube, rate, confidence, interval).one_epsilon()
     view.needs("width", "widths")
     view.needs("eta", "values of η")
-    cells, border = table(view.failure), table(smallest_width(view.cube, rate, confidence))
+    cells, border = table(view.failure), table(view.smallest_width())
     limit = 1.0 if view.relative_eta else view.cube.stability_limit.item()
     [epsilon], etas = view.labels("epsilon"), view.labels("eta")
 
@@ -37,8 +42,7 @@ def plot_phase(
     shares(ax, cells, "eta", edges(etas), "Failure probability")
     found = border[np.isfinite(border.estimate)]
     if len(found):
-        ends = found.lower, np.minimum(found.upper, ax.get_xlim()[1])
-        ax.hlines(found.eta, *ends, color=RED, linewidth=1.2)
+        width_brackets(ax, found, found.eta, linewidth=1.2)
         name = f"Smallest width, ε = {label(epsilon)}"
         ax.plot(found.estimate, found.eta, "D", color=RED, mec="white", ms=4.2, label=name)
     # A limit far off the grid would squeeze the cells into a strip.
@@ -47,8 +51,8 @@ def plot_phase(
         level(ax, limit, color="white", linestyle="-", linewidth=2, zorder=2)
         level(ax, limit, "Stability limit", color=INK, linewidth=0.9, zorder=2)
     if len(undecided := cells[cells.undecided > 0]):
-        dots = undecided.width, undecided.eta
-        ax.plot(*dots, "wo", mec=INK, mew=0.4, ms=3, zorder=4, label="Some undecided")
+        crosses = undecided.width, undecided.eta
+        ax.plot(*crosses, "wX", mec=INK, mew=0.4, ms=4.2, zorder=4, label="Some undecided")
     heading(ax, view.title, columns=2)
 
     reach = np.fmax(cells.upper - cells.estimate, cells.estimate - cells.lower).max()
@@ -56,13 +60,13 @@ def plot_phase(
     caption = view.caption(
         "Failure probability at each width and step size; small ticks mark the η that were run.",
         "The confidence bounds lie within",
-        f"{reach:.2g} of the value shown. Diamonds and bars are the smallest width for",
-        f"ε = {label(epsilon)} and its bracket. An infinitely wide network diverges beyond the",
-        f"stability limit, η = {number(stability)}. A dot marks a cell with undecided runs, and",
+        f"{reach:.2g} of the value shown. Diamonds are the smallest grid width for",
+        f"ε = {label(epsilon)}. {BRACKETS} An infinitely wide network diverges beyond the",
+        f"stability limit, η = {number(stability)}. A cross marks a cell with undecided runs, and",
         "nothing was run where there is hatching.",
         COUNTING,
     )
-    smallest = border[["eta", "epsilon", "estimate", "lower", "upper"]].set_index("eta")
+    smallest = border[["eta", "epsilon", "estimate", "lower", "upper", "above"]].set_index("eta")
     numbers = cells.join(smallest.add_prefix("smallest_width_"), on="eta")
     return Drawing([ax], numbers.assign(stability_limit=limit), caption)
 

@@ -5,17 +5,19 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
-from sweep.analysis import event_frequencies, proof_trajectory, smallest_width
+from sweep.analysis import event_frequencies, proof_trajectory
 from sweep.analysis.counting import Rate
+from sweep.analysis.inference import Interval
 from sweep.figures.drawing import Drawing, Target, Unsupported, panels
 from sweep.figures.marks import heading, level, on_scale
 from sweep.figures.phase import shares
 from sweep.figures.scales import decades, drawable, log_x, log_y
 from sweep.figures.style import BLUE, GREEN, INK, MARKERS, ORANGE, PURPLE, RED, styled
 from sweep.figures.view import View, curve_view, table
-from sweep.tables.formats import label
+from sweep.tables.answer import bracket_in_words, estimate_in_words
 from sweep.tables.results import title_of
 from sweep.theory.start_events import EVENTS
+from sweep.wording.numbers import label
 
 SUBJECTS = {
     "A1": "Residual",
@@ -37,14 +39,19 @@ STEPS = {
 
 @styled
 def plot_events(
-    cube: xr.Dataset, *, ax: Target = None, rate: Rate = 1.0, confidence: float = 0.95
+    cube: xr.Dataset,
+    *,
+    ax: Target = None,
+    rate: Rate = 1.0,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
     """How often starts meet A1–A6 at each width, and the widths that the paper's results demand."""
-    view = _papers_view(cube, rate, confidence)
-    events = table(event_frequencies(view.cube, confidence))
+    view = _papers_view(cube, rate, confidence, interval)
+    events = table(event_frequencies(view.cube, **view.intervals))
     if not events.runs.any():
         raise Unsupported("The events have not been computed yet.")
-    ladder = _ladder(view, events.concentration_width.iloc[0], rate, confidence)
+    ladder = _ladder(view, events.concentration_width.iloc[0])
     epsilon = label(view.labels("epsilon")[0])
 
     axes = left, right = panels(ax, 2)
@@ -68,17 +75,18 @@ def plot_events(
     return Drawing(axes, numbers, caption)
 
 
-def _papers_view(cube: xr.Dataset, rate: Rate, confidence: float) -> View:
-    view = curve_view(cube, rate, confidence).one_epsilon()
+def _papers_view(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval) -> View:
+    view = curve_view(cube, rate, confidence, interval).one_epsilon()
     theorem = view.cube.sel(result="theorem_4_3")
     if not theorem.applies.item():
         raise Unsupported(f"Theorem 4.3 does not apply: {theorem.binding.item()}.")
     return view
 
 
-def _ladder(view: View, concentration: float, rate: Rate, confidence: float) -> pd.DataFrame:
-    measured = table(smallest_width(view.cube, rate, confidence))
-    estimate, *bracket = np.log10(measured[["estimate", "lower", "upper"]].iloc[0])
+def _ladder(view: View, concentration: float) -> pd.DataFrame:
+    measured = table(view.smallest_width())
+    with np.errstate(divide="ignore"):
+        estimate, *bracket = np.log10(measured[["estimate", "lower", "upper", "above"]].iloc[0])
     demands = table(view.cube[["log10_width_min"]]).dropna()
     ladder = pd.DataFrame(
         {
@@ -86,7 +94,7 @@ def _ladder(view: View, concentration: float, rate: Rate, confidence: float) -> 
             "log10_width": [estimate, np.log10(concentration), *demands.log10_width_min],
         }
     )
-    ladder.loc[0, ["log10_lower", "log10_upper"]] = bracket
+    ladder.loc[0, ["log10_lower", "log10_upper", "log10_above"]] = bracket
     return ladder
 
 
@@ -94,22 +102,23 @@ def _draw_ladder(ax: Axes, ladder: pd.DataFrame) -> None:
     finite = ladder.log10_width.where(np.isfinite(ladder.log10_width))
     bars = ax.barh(ladder.source, finite.fillna(0), 0.6, color=[BLUE] + [RED] * (len(ladder) - 1))
     measured, end = ladder.iloc[0], 1.22 * finite.max()
-    lower, upper = (f"{10**each:.0f}".replace("inf", "∞") for each in measured.iloc[2:])
-    first = f"{10**measured.log10_width:.0f}" if finite.notna()[0] else "Beyond the grid"
+    first = estimate_in_words(10**measured.log10_width).capitalize()
     words = [f"$10^{{{exponent:.1f}}}$" for exponent in finite[1:]]
-    bracket = f" ({lower} to {upper})" if np.isfinite(measured.log10_lower) else ""
-    ax.bar_label(bars, [first + bracket, *words], padding=3, size=8)
+    bracket = bracket_in_words(10**measured.log10_above, 10**measured.log10_upper)
+    ax.bar_label(bars, [f"{first} ({bracket})", *words], padding=3, size=8)
     ax.set(xlabel="Width", xlim=(0, end), ylim=(len(ladder) - 0.5, -0.5))
     ax.tick_params("y", length=0)
     decades(ax.xaxis, most=5)
 
 
 @styled
-def plot_proof(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
+def plot_proof(
+    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+) -> Drawing:
     """Measured movement and drift as multiples of what the proof allows, against the width."""
-    view = _papers_view(cube, 1.0, confidence)
+    view = _papers_view(cube, 1.0, confidence, interval)
     view.needs("width", "widths")
-    medians = proof_trajectory(view.cube, 0.5, confidence).isel(quantile=0)
+    medians = proof_trajectory(view.cube, 0.5, **view.intervals).isel(quantile=0)
     largest = medians[["bound", "radius"]].assign(median=medians.estimate.max("probe"))
     parts = {}
     for (quantity, limit), name in STEPS.items():

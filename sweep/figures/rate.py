@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from sweep.analysis import rate_quantiles
+from sweep.analysis.inference import Interval
 from sweep.figures.drawing import Drawing, Target, Unsupported, panels
 from sweep.figures.marks import band, by_quantile, heading, inside, level, whiskers
 from sweep.figures.scales import log_x
@@ -12,11 +13,13 @@ from sweep.figures.view import curve_view, table
 
 
 @styled
-def plot_rate(cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95) -> Drawing:
+def plot_rate(
+    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+) -> Drawing:
     """Quantiles of the largest rate at which a run holds, against the width."""
-    view = curve_view(cube, 1.0, confidence)
+    view = curve_view(cube, 1.0, confidence, interval)
     infinite = view.cube.rate_infinite_width.item()
-    numbers = table(rate_quantiles(view.cube, confidence=confidence)).query("runs > 0")
+    numbers = table(rate_quantiles(view.cube, **view.intervals)).query("runs > 0")
     if not (numbers.estimate_high.gt(0) & np.isfinite(numbers.estimate_high)).any():
         raise Unsupported("No quantile of the rate is known to be positive and finite.")
 

@@ -10,10 +10,11 @@ from jinja2 import StrictUndefined, Template
 from PIL import Image
 
 from sweep.analysis.counting import Rate
+from sweep.analysis.inference import Interval
 from sweep.figures.style import COLUMN, STYLE
 from sweep.tables import readable
 from sweep.tables.answer import answer
-from sweep.tables.results import failure_table, threshold_table
+from sweep.tables.results import failure_table, for_readers, threshold_table
 from sweep.tables.status import status
 
 
@@ -41,17 +42,21 @@ def render_report(
     skipped: dict[str, str],
     rate: Rate,
     confidence: float,
+    interval: Interval,
 ) -> str:
     sections: dict[str, list[Exhibit]] = {}
     for exhibit in exhibits:
         sections.setdefault(exhibit.section, []).append(exhibit)
-    tables = {"Smallest width": threshold_table, "Failure probability": failure_table}
+    tables = {
+        "Smallest width": for_readers(threshold_table(cube, rate, confidence, interval)),
+        "Failure probability": failure_table(cube, rate, confidence, interval),
+    }
     source = files(__package__).joinpath("report.html.jinja").read_text("utf-8")
     return Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True).render(
-        answer=answer(cube, rate=rate, confidence=confidence),
+        answer=answer(cube, rate, confidence, interval),
         sections=sections,
         skipped=skipped,
-        tables={title: make(cube, rate, confidence) for title, make in tables.items()},
+        tables=tables,
         readable=readable,
         status=status(cube),
         spec=cube.attrs["spec"],

@@ -8,15 +8,25 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
-from sweep.analysis import scaling_exponents, smallest_width
+from sweep.analysis import scaling_exponents
 from sweep.analysis.counting import Rate
+from sweep.analysis.inference import Interval
 from sweep.errors import InputError
 from sweep.figures.drawing import Drawing, Target, Unsupported, panels
-from sweep.figures.marks import dodged, fit_words, heading, slope_words, whiskers
+from sweep.figures.marks import (
+    BRACKETS,
+    dodged,
+    excluded,
+    fit_words,
+    heading,
+    on_scale,
+    slope_words,
+    whiskers,
+)
 from sweep.figures.scales import decades, log_x, log_y
 from sweep.figures.style import MARKERS, PALE, RED, ramp, styled
 from sweep.figures.view import View, dataset_view, spread, table, view_of
-from sweep.tables.formats import label
+from sweep.wording.numbers import label
 
 Against = Literal["samples", "dim", "inverse_eigenvalue"]
 
@@ -27,24 +37,29 @@ TITLES = {
     "inverse_eigenvalue": "1 / (λ + μ)",
 }
 READING = (
-    "Bars are brackets, and a triangle marks a width beyond the grid, outside of which the panel "
-    "is shaded. Slopes, with their confidence intervals, are log-log fits to the points between "
+    f"{BRACKETS} A triangle marks a width beyond the grid, outside of which the panel is shaded. "
+    "Slopes, with their confidence intervals, are log-log fits to the points between "
     "grid widths at which the failure curves cross ε."
 )
 
 
 @styled
 def plot_threshold(
-    cube: xr.Dataset, *, ax: Target = None, rate: Rate = 1.0, confidence: float = 0.95
+    cube: xr.Dataset,
+    *,
+    ax: Target = None,
+    rate: Rate = 1.0,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
     """The smallest width against 1/ε, at up to four η."""
-    view = dataset_view(cube, rate, confidence)
+    view = dataset_view(cube, rate, confidence, interval)
     view.needs("width", "widths")
     view.needs("epsilon", "values of ε")
-    rows = _widths(view, rate, confidence)
+    rows = _widths(view)
     view = view.keep(eta=spread(sorted(set(rows.eta[np.isfinite(rows.estimate)])), 4))
     rows = rows[rows.eta.isin(view.labels("eta"))]
-    rows = _with_slopes(rows, view, "inverse_epsilon", rate, confidence)
+    rows = _with_slopes(rows, view, "inverse_epsilon")
     series = {
         (view.eta_words(eta) if rows.eta.nunique() > 1 else "Measured") + fit_words(part): part
         for eta, part in rows.groupby("eta")
@@ -62,14 +77,15 @@ def plot_scaling(
     ax: Target = None,
     rate: Rate = 1.0,
     confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
     """The smallest width of each dataset against its m, its dimension or its 1/(λ+μ)."""
     if against not in get_args(Against):
         raise InputError(f"against is 'samples', 'dim' or 'inverse_eigenvalue', not {against!r}.")
-    view = view_of(cube, rate, confidence).one_eta().one_epsilon()
+    view = view_of(cube, rate, confidence, interval).one_eta().one_epsilon()
     view.needs("dataset", "datasets")
     view.needs("width", "widths")
-    rows = _widths(view, rate, confidence)
+    rows = _widths(view)
     if rows[against].nunique() < 2:
         raise Unsupported(f"The datasets do not differ in {against.replace('_', ' ')}.")
     # Like the fit, compare datasets that agree in the other size, if there are such.
@@ -78,7 +94,7 @@ def plot_scaling(
     if len(comparable):
         rows = comparable[comparable[other].isin(spread(sorted(set(comparable[other])), 4))]
     view = view.keep(dataset=rows.dataset)
-    rows = _with_slopes(rows, view, against, rate, confidence)
+    rows = _with_slopes(rows, view, against)
     slope = fit_words(rows)
     if len(comparable) and rows[other].nunique() > 1:
         word = "m" if other == "samples" else "dim"
@@ -94,9 +110,9 @@ def plot_scaling(
     return Drawing(axes, rows, view.caption(opening, READING, _slack(rows)))
 
 
-def _widths(view: View, rate: Rate, confidence: float) -> pd.DataFrame:
+def _widths(view: View) -> pd.DataFrame:
     cube = view.cube
-    found = smallest_width(cube, rate, confidence)[["estimate", "lower", "upper"]].assign(
+    found = view.smallest_width()[["estimate", "lower", "upper", "above"]].assign(
         samples=cube.samples,
         dim=cube.dim,
         inverse_eigenvalue=1 / (cube.lambda_min_g + cube.lambda_min_h),
@@ -104,14 +120,14 @@ def _widths(view: View, rate: Rate, confidence: float) -> pd.DataFrame:
         log10_theorem=cube.log10_width_min.sel(result="theorem_4_3", drop=True),
     )
     if not np.isfinite(found.estimate).any():
+        if found.estimate.isnull().any():
+            raise Unsupported("The seeds are too few to resolve ε.")
         raise Unsupported("No width of the grid fails rarely enough.")
     return table(found)
 
 
-def _with_slopes(
-    rows: pd.DataFrame, view: View, against: str, rate: Rate, confidence: float
-) -> pd.DataFrame:
-    fits = table(scaling_exponents(view.cube, rate, confidence).sel(quantity=against))
+def _with_slopes(rows: pd.DataFrame, view: View, against: str) -> pd.DataFrame:
+    fits = table(scaling_exponents(view.cube, view.rate, **view.intervals).sel(quantity=against))
     slopes = fits.set_index("eta")[["estimate", "lower", "upper", "theorem"]]
     return rows.join(slopes.add_prefix("slope_"), on="eta").sort_values(["eta", against])
 
@@ -126,7 +142,7 @@ def _draw(
     above, below = axes[0], axes[-1]
     for ax in axes:
         log_x(ax, rows[against], TITLES[against])
-    log_y(below, np.minimum(rows[["lower", "upper"]], grid[-1]), "Smallest width")
+    log_y(below, np.clip(rows[["above", "upper"]], grid[0], grid[-1]), "Smallest width")
     bottom, top = below.get_ylim()
     for span in (bottom, max(bottom, grid[0])), (min(top, grid[-1]), top):
         below.axhspan(*span, color=PALE, linewidth=0, zorder=0)
@@ -135,7 +151,9 @@ def _draw(
     ):
         x = dodged(part[against], place, len(series), below)
         line = "-" if part[against].is_unique else ""
-        whiskers(below, x, part, colour, marker=MARKERS[place], linestyle=line, label=name)
+        bars = part.assign(lower=part.above)
+        whiskers(below, x, bars, colour, marker=MARKERS[place], linestyle=line, label=name)
+        excluded(below, x, on_scale(below, part.above), colour)
         for beyond in x[np.isinf(part.estimate)]:
             below.plot(beyond, top, "^", color=colour, mfc="white", clip_on=False)
         if applies:

@@ -1,24 +1,39 @@
 """The part of a cube that one figure shows, and the words that say which part that is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sweep.analysis import failure_probability
-from sweep.analysis.counting import CAPITAL_LAMBDA, Rate
+from sweep.analysis import failure_probability, smallest_width
+from sweep.analysis.counting import CAPITAL_LAMBDA, Rate, verdicts_at
+from sweep.analysis.inference import Interval
+from sweep.analysis.selection import is_searched
+from sweep.core.verdict import Verdict
 from sweep.cube import read_setting
 from sweep.cube.reader import read_study
+from sweep.cube.selection import with_constants
 from sweep.errors import InputError
 from sweep.figures.drawing import Unsupported
 from sweep.tables import tidy
-from sweep.tables.formats import label
 from sweep.tables.results import percent
+from sweep.wording.numbers import label
 
 AXES = ("dataset", "width", "eta", "epsilon")
+METHODS = {
+    "anytime": "from confidence sequences, which allow for seeds added after a look",
+    "fixed": "for a number of seeds that was chosen beforehand",
+}
+
+
+class Intervals(TypedDict):
+    """The arguments with which every analysis of a figure makes its intervals."""
+
+    confidence: float
+    interval: Interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +42,11 @@ class View:
 
     cube: xr.Dataset
     failure: xr.Dataset  #: its `failure_probability`
+    rate: Rate
+    intervals: Intervals
+
+    def smallest_width(self) -> xr.Dataset:
+        return smallest_width(self.cube, self.rate, **self.intervals)
 
     def labels(self, axis: str) -> list[Any]:
         return np.atleast_1d(self.cube[axis].values).tolist()
@@ -37,7 +57,7 @@ class View:
         def narrowed(arrays: xr.Dataset) -> xr.Dataset:
             return arrays.sel({axis: list(labels[axis]) for axis in labels if axis in arrays.dims})
 
-        return View(narrowed(self.cube), narrowed(self.failure))
+        return replace(self, cube=narrowed(self.cube), failure=narrowed(self.failure))
 
     def measured(self, axis: str) -> list[Any]:
         """The labels that have runs."""
@@ -84,21 +104,22 @@ class View:
         rate = "Λ of Corollary 4.8" if attrs["rate"] == CAPITAL_LAMBDA else label(attrs["rate"])
         etas = self.labels("eta")
         unit = " times the stability limit" if self.relative_eta else ""
-        fixed = attrs["interval"] != "confidence sequence"
+        # A search leaves most runs pending on purpose.
+        pending = (verdicts_at(self.cube, 1) == Verdict.PENDING).any()
+        unfinished = pending and not is_searched(self.cube)
         facts = [
             f"Data: {self._data()}; η = {_span(etas[0], etas[-1])}{unit}.",
             self._network(),
-            "Some cells are unfinished." if runs.min() < self.cube.seed.size and fixed else "",
+            "Some cells are unfinished." if unfinished else "",
             f"{_span(runs.min().item(), runs.max().item())} seeds per cell; rate {rate};",
-            f"{percent(attrs['confidence'])} confidence"
-            + ("." if fixed else ", from confidence sequences, as a search chose the seeds."),
+            f"{percent(attrs['confidence'])} confidence, {METHODS[self.intervals['interval']]}.",
         ]
         return " ".join(filter(None, [*sentences, *facts]))
 
     def _data(self) -> str:
         rows = table(self.cube[["samples", "dim", "preprocessing"]]).itertuples()
         return ", ".join(
-            f"{row.dataset} (m = {row.samples}, dimension {row.dim}"
+            f"{row.dataset} (m = {row.samples:.0f}, dimension {row.dim:.0f}"
             + (f"; {row.preprocessing})" if row.preprocessing not in ("", "none") else ")")
             for row in rows
         )
@@ -115,22 +136,24 @@ class View:
         return f"Network: {', '.join(made)}; Theorem 4.3 does not cover it." if made else ""
 
 
-def view_of(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> View:
-    view = View(cube, failure_probability(cube, rate, confidence))
+def view_of(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval) -> View:
+    intervals = Intervals(confidence=confidence, interval=interval)
+    failure = failure_probability(cube, rate, **intervals)
+    view = View(with_constants(cube), failure, rate, intervals)
     return view.keep(dataset=view.measured("dataset"))
 
 
-def dataset_view(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> View:
+def dataset_view(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval) -> View:
     """The view of a cube that holds one dataset."""
-    view = view_of(cube, rate, confidence)
+    view = view_of(cube, rate, confidence, interval)
     if len(names := view.labels("dataset")) > 1:
         raise InputError(f"This figure shows one dataset: pass cube.sel(dataset={names[0]!r}).")
     return view
 
 
-def curve_view(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> View:
+def curve_view(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval) -> View:
     """The view of one dataset at one η."""
-    return dataset_view(cube, rate, confidence).one_eta()
+    return dataset_view(cube, rate, confidence, interval).one_eta()
 
 
 def table(arrays: xr.Dataset) -> pd.DataFrame:

@@ -14,11 +14,13 @@ import numpy as np
 import xarray as xr
 
 from sweep.analysis.counting import Rate
+from sweep.analysis.inference import Interval
 from sweep.cube import Store, open_cube
-from sweep.errors import InputError, SweepError
+from sweep.errors import InputError
 from sweep.figures.diagnostics import plot_gram, plot_movement, plot_training
-from sweep.figures.drawing import Drawing, Unsupported
+from sweep.figures.drawing import Drawing, Unsupported, write_drawing
 from sweep.figures.failure import plot_failure, plot_horizon
+from sweep.figures.files import staging
 from sweep.figures.loss import plot_loss
 from sweep.figures.phase import plot_phase
 from sweep.figures.proof import plot_events, plot_proof
@@ -73,34 +75,36 @@ def write_figures(
     *,
     rate: Rate = 1.0,
     confidence: float = 0.95,
+    interval: Interval = "anytime",
+    force: bool = False,
 ) -> Written:
     """Draw every figure of a store or a cube into the folder `out`, with report.html.
 
     A figure that the cube cannot support is skipped, and the reason is logged and returned.
+    Only files that sweep wrote are replaced: if another is in the way, nothing is written.
     """
     cube = store if isinstance(store, xr.Dataset) else open_cube(store)
-    view_of(cube, rate, confidence)  # refuses bad arguments and an empty cube before any writing
+    view_of(cube, rate, confidence, interval)  # refuses bad arguments and an empty cube at once
     folder = Path(os.path.expanduser(out))
     exhibits, skipped = [], {}
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
-    try:
+    with staging(folder, force) as drafts:
         for section, name, draw in _jobs(cube, rate):
             try:
-                drawing = draw(confidence=confidence)
+                drawing = draw(confidence=confidence, interval=interval)
             except Unsupported as reason:
                 skipped[name] = str(reason)
                 logger.info(f"Skipped {name}. {reason}")
             else:
-                drawing.save(folder / name)
-                exhibits.append(Exhibit(section, folder / f"{name}.png", drawing.caption))
-        report = folder / "report.html"
-        report.write_text(render_report(cube, exhibits, skipped, rate, confidence), "utf-8")
-    except OSError as error:
-        raise SweepError(f"Cannot write {error.filename or folder}: {error.strerror}.") from None
-    return Written(report, [exhibit.image.with_suffix(".pdf") for exhibit in exhibits], skipped)
+                write_drawing(drawing, drafts / name)
+                exhibits.append(Exhibit(section, drafts / f"{name}.png", drawing.caption))
+        report = render_report(cube, exhibits, skipped, rate, confidence, interval)
+        (drafts / "report.html").write_text(report, "utf-8")
+    figures = [folder / exhibit.image.with_suffix(".pdf").name for exhibit in exhibits]
+    return Written(folder / "report.html", figures, skipped)
 
 
 def _jobs(cube: xr.Dataset, rate: Rate) -> Iterator[tuple[str, str, Plot]]:

@@ -8,19 +8,24 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.counting import Rate, finished, rate_multiple, verdicts_at
-from sweep.analysis.selection import NOT_ASKED
+from sweep.analysis.inference import Interval
+from sweep.analysis.selection import NOT_ASKED, is_searched
+from sweep.analysis.undecided import undecided_by_cause
 from sweep.core.verdict import Verdict
 from sweep.cube.reader import read_study
-from sweep.spec import canonical
-from sweep.tables.formats import counted, label, listing, paragraph, power_of_ten, to_text
+from sweep.tables.formats import paragraph, to_text
 from sweep.tables.frames import with_axes
 from sweep.tables.results import percent, rate_in_words, threshold_table
+from sweep.wording.advice import Cause, explain_undecided
+from sweep.wording.numbers import counted, label, listing, power_of_ten
 
 
-def answer(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> str:
+def answer(
+    cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, interval: Interval = "anytime"
+) -> str:
     """The smallest width and its bracket for each dataset, η and ε, and what limits them."""
     cube = with_axes(cube)
-    table = threshold_table(cube, rate, confidence)
+    table = threshold_table(cube, rate, confidence, interval)
     verdict = verdicts_at(cube, rate)
     question = (
         f"From which width does gradient descent keep {rate_in_words(rate)} at every step, "
@@ -29,13 +34,13 @@ def answer(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> str:
     parts = [paragraph(question)]
     for name, rows in table.groupby("dataset", sort=False):
         data = cube.sel(dataset=name)
-        notes = [*_about_runs(verdict.sel(dataset=name)), *_about_brackets(rows, data)]
+        notes = [*_about_runs(data, verdict.sel(dataset=name), rate), *_about_brackets(rows, data)]
         parts.append(
             paragraph(heading(str(name), int(data.samples), int(data.dim)))
-            + _table(rows, data, confidence)
+            + _table(rows, confidence)
             + "".join(paragraph(f"* {note}", indent="  ") for note in notes)
         )
-    parts.append(paragraph(" ".join(_about_study(cube, verdict, rate))))
+    parts.append(paragraph(" ".join(_about_study(cube, verdict, interval))))
     return "\n".join(parts)
 
 
@@ -43,14 +48,13 @@ def heading(dataset: str, samples: int, dim: int) -> str:
     return f"{dataset}: {counted(samples, 'sample')} in {counted(dim, 'dimension')}"
 
 
-def _table(rows: pd.DataFrame, data: xr.Dataset, confidence: float) -> str:
-    widest = int(data.width.max())
+def _table(rows: pd.DataFrame, confidence: float) -> str:
     cells = [
         {
             "η": label(row.eta),
             "ε": label(row.epsilon),
-            "smallest width": f"{row.estimate:.0f}" if row.estimate < math.inf else "not found",
-            f"{percent(confidence)} bracket": _bracket(row.lower, row.upper, widest),
+            "smallest width": estimate_in_words(row.estimate),
+            f"{percent(confidence)} bracket": bracket_in_words(row.above, row.upper),
             "theorem asks for": _demand(row.log10_theorem_width),
         }
         for row in rows.itertuples()
@@ -58,30 +62,44 @@ def _table(rows: pd.DataFrame, data: xr.Dataset, confidence: float) -> str:
     return to_text(pd.DataFrame(cells), right=cells[0])
 
 
-def _bracket(lower: float, upper: float, widest: int) -> str:
-    if lower == math.inf:
-        return f"over {widest}"
-    return f"{lower:.0f} or more" if upper == math.inf else f"{lower:.0f} to {upper:.0f}"
+def estimate_in_words(width: float) -> str:
+    if math.isnan(width):
+        return "too few seeds"
+    return f"{width:.0f}" if width < math.inf else "not found"
+
+
+def bracket_in_words(above: float, upper: float) -> str:
+    """
+    >>> [bracket_in_words(*ends) for ends in [(64, 128), (0, 16), (512, math.inf), (0, math.inf)]]
+    ['above 64, at most 128', 'at most 16', 'above 512', 'unknown']
+    """
+    ends = {f"above {above:.0f}": above > 0, f"at most {upper:.0f}": upper < math.inf}
+    return ", ".join(words for words, known in ends.items() if known) or "unknown"
 
 
 def _demand(log10_width: float) -> str:
     return "does not apply" if math.isnan(log10_width) else power_of_ten(log10_width)
 
 
-def _about_runs(verdict: xr.DataArray) -> Iterator[str]:
-    remarks = {
-        Verdict.UNDECIDED: "Undecided: {}; only the lower ends count them as holding.",
-        Verdict.ERROR: "In error: {}, counted as undecided. `sweep status` shows why.",
+def _about_runs(data: xr.Dataset, verdict: xr.DataArray, rate: Rate) -> Iterator[str]:
+    """The runs of one dataset that neither hold nor fail, and why."""
+    # A search leaves most runs pending on purpose.
+    searched = is_searched(data)
+    runs = counted(int((finished(verdict) if searched else verdict != NOT_ASKED).sum()), "run")
+    causes = {
+        Cause(str(cause)): int(count)
+        for cause, count in undecided_by_cause(data, verdict, rate).sum().items()
     }
-    # A search leaves most cells pending on purpose.
-    if verdict.adaptive.any():
-        runs = int(finished(verdict).sum())
-    else:
-        runs = int((verdict != NOT_ASKED).sum())
-        remarks[Verdict.PENDING] = "Not yet computed: {}."
-    for code, remark in remarks.items():
-        if count := int((verdict == code).sum()):
-            yield remark.format(f"{count:,} of {counted(runs, 'run')}")
+    errors = causes.pop(Cause.ERROR)
+    if undecided := int((verdict == Verdict.UNDECIDED).sum()):
+        yield (
+            f"Undecided: {undecided:,} of {runs}; only the lower ends count them as holding. "
+            f"Of these, {explain_undecided(causes, rate_multiple(data, rate).item())}."
+        )
+    if errors:
+        yield f"In error: {errors:,} of {runs}, counted as undecided. `sweep status` shows why."
+    if not searched and (pending := int((verdict == Verdict.PENDING).sum())):
+        yield f"Not yet computed: {pending:,} of {runs}."
 
 
 def _about_brackets(rows: pd.DataFrame, data: xr.Dataset) -> Iterator[str]:
@@ -109,20 +127,19 @@ def _values(symbol: str, values: "pd.Series[Any]") -> str:
     return f"{symbol} = {listing(values.unique().tolist())}"
 
 
-def _about_study(cube: xr.Dataset, verdict: xr.DataArray, rate: Rate) -> Iterator[str]:
+def _about_study(cube: xr.Dataset, verdict: xr.DataArray, interval: Interval) -> Iterator[str]:
     study = read_study(cube)
     seeds = counted(cube.sizes["seed"], "seed")
     yield f"Widths tried: {listing(cube.width.values.tolist())};"
-    searched, uneven = cube.adaptive.any(), (verdict == NOT_ASKED).any()
+    searched, uneven = is_searched(cube), (verdict == NOT_ASKED).any()
     yield f"up to {seeds} each." if searched or uneven else f"{seeds} each."
     if searched:
         yield "A search chose how many, and the brackets allow for that."
+    elif interval == "fixed":
+        yield "The brackets are valid only if that number was chosen beforehand."
+    else:
+        yield "The brackets stay valid if you add seeds."
     if uneven:
         yield "Some datasets or η were run on only a part of this grid."
     if study.eta_unit == "stability":
         yield "η is a fraction of each dataset's stability limit."
-    multiples = set(map(canonical, rate_multiple(cube, rate).values.flat))
-    unlisted = sorted(multiples - set(study.plan.rates))
-    if unlisted and (verdict == Verdict.UNDECIDED).any():
-        yield "The runs did not aim at this rate:"
-        yield f"add {listing(unlisted)} to the spec's `rates` to decide more."

@@ -7,10 +7,11 @@ import pandas as pd
 
 from sweep.spec import Spec
 from sweep.tables.answer import heading
-from sweep.tables.formats import number, paragraph, power_of_ten, to_text
+from sweep.tables.formats import paragraph, to_text
 from sweep.tables.frames import tidy
 from sweep.tables.results import title_of
 from sweep.theory.calculator import bounds_of
+from sweep.wording.numbers import number, power_of_ten
 
 CONSTANTS = ["samples", "dim", "norm_min", "norm_max", "stability_limit"]
 

@@ -3,6 +3,7 @@
 import pandas as pd
 import xarray as xr
 
+from sweep.cube.selection import with_constants
 from sweep.cube.variables import CELL, VARIABLES
 
 AXES = (*CELL, "epsilon")
@@ -21,6 +22,7 @@ def tidy(arrays: xr.Dataset | xr.DataArray) -> pd.DataFrame:
 
 def with_axes(cube: xr.Dataset) -> xr.Dataset:
     """A selection of a cube, with each axis that `.sel` reduced to one label put back."""
+    cube = with_constants(cube)
     known = [name for name in VARIABLES if name in cube.data_vars]
     for axis in (axis for axis in AXES if axis not in cube.dims and axis in cube.coords):
         along = [name for name in known if axis in VARIABLES[name].dims]

@@ -5,13 +5,19 @@ import xarray as xr
 
 from sweep.analysis import failure_probability, smallest_width
 from sweep.analysis.counting import CAPITAL_LAMBDA, Rate, checked_rate
-from sweep.tables.formats import label
+from sweep.analysis.inference import Interval
+from sweep.analysis.selection import select
 from sweep.tables.frames import tidy
+from sweep.wording.numbers import label
+
+BRACKET = "in the interval (above, upper]"
 
 
-def failure_table(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> pd.DataFrame:
+def failure_table(
+    cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, interval: Interval = "anytime"
+) -> pd.DataFrame:
     """One row for each dataset, width and η."""
-    result = failure_probability(cube, rate, confidence)
+    result = failure_probability(cube, rate, confidence, interval=interval)
     table = tidy(result.drop_vars("uncounted"))
     table.attrs["caption"] = (
         f"The probability that a run fails to keep {rate_in_words(rate)} at every step. "
@@ -25,22 +31,37 @@ def failure_table(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) 
     return table
 
 
-def threshold_table(cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95) -> pd.DataFrame:
+def threshold_table(
+    cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, interval: Interval = "anytime"
+) -> pd.DataFrame:
     """One row for each dataset, η and ε, beside what the paper demands."""
-    result = smallest_width(cube, rate, confidence)
-    demands = cube[["log10_width_min", "log10_eta_max"]].sel(result=result_for(rate))
-    columns = result[["estimate", "lower", "upper"]].assign(
+    result = smallest_width(cube, rate, confidence, interval=interval)
+    demands = select(cube, ["log10_width_min", "log10_eta_max"], along=[])
+    demands = demands.sel(result=result_for(rate))
+    columns = result[["estimate", "lower", "upper", "above"]].assign(
         log10_theorem_width=demands.log10_width_min.variable,
         log10_theorem_eta=demands.log10_eta_max.variable,
         advice=result.advice,
     )
     table = tidy(columns)
     table.attrs["caption"] = (
-        "The smallest grid width from which a run fails to keep "
-        f"{rate_in_words(rate)} with probability at most epsilon. lower and upper bound it "
-        f"{_method(result)}. The theorem's width and largest eta are those of "
+        "The smallest width from which a run fails to keep "
+        f"{rate_in_words(rate)} with probability at most epsilon. Only the grid's widths were "
+        f"run, so it lies {BRACKET}, {_method(result)}. There is no estimate "
+        "where the seeds are too few for epsilon. The theorem's width and largest eta are those of "
         f"{title_of(result_for(rate))}."
     )
+    return table
+
+
+def for_readers(thresholds: pd.DataFrame) -> pd.DataFrame:
+    """A `threshold_table` whose bracket cannot be mistaken for an exact width.
+
+    `lower` is a grid width, and equals `upper` when the answer lies anywhere between two of them.
+    """
+    table = thresholds.drop(columns="lower").rename(columns={"upper": "at_most"})
+    table.insert(list(table).index("at_most"), "above", table.pop("above"))
+    table.attrs["caption"] = thresholds.attrs["caption"].replace(BRACKET, "between the two bounds")
     return table
 
 

@@ -8,8 +8,8 @@ import xarray as xr
 from sweep.cube import read_problem
 from sweep.errors import InputError
 from sweep.spec import Spec, canonical
-from sweep.tables.formats import listing
 from sweep.theory.calculator import bounds_of
+from sweep.wording.numbers import listing
 
 
 def narrow(cube: xr.Dataset, **wanted: Sequence[Any] | None) -> xr.Dataset:

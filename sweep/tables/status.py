@@ -14,8 +14,9 @@ from sweep.analysis.selection import NOT_ASKED
 from sweep.core.verdict import StopReason, Verdict
 from sweep.cube.reader import read_study
 from sweep.tables.answer import heading
-from sweep.tables.formats import counted, listing, paragraph, to_text
+from sweep.tables.formats import paragraph, to_text
 from sweep.tables.frames import AXES, with_axes
+from sweep.wording.numbers import counted, listing
 
 MOST_ERRORS = 10
 

@@ -54,9 +54,9 @@ def pending(step, verdict):
     return (np.arange(verdict.shape[-1]) < step.wanted[..., None]) & (verdict == 0)
 
 
-def uniform_seeds(truth, widths, epsilon, lower, upper, sequential):
+def uniform_seeds(truth, widths, epsilon, lower, upper, interval):
     """The fewest seeds at every width of (width, seed) that give brackets inside these."""
-    inference, values = Inference.at(0.95, sequential=sequential), np.append(widths, np.inf)
+    inference, values = Inference.at(0.95, interval), np.append(widths, np.inf)
     failures = np.cumsum(truth == Verdict.FAILS, axis=-1).T[:, None]
     not_holding = np.cumsum(truth != Verdict.HOLDS, axis=-1).T[:, None]
     for first in range(0, truth.shape[-1], 250):

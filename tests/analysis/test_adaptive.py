@@ -45,7 +45,7 @@ def test_a_search_costs_a_quarter_of_a_uniform_grid_grown_to_the_same_brackets()
     truth, cost = reference_verdicts(16), 3 + 0.01 * WIDTHS
     step, _ = simulate(truth, WIDTHS, EPSILON, Goal())
     seeds = sum(
-        uniform_seeds(runs[:, 0], WIDTHS, EPSILON, lower, upper, sequential=True)
+        uniform_seeds(runs[:, 0], WIDTHS, EPSILON, lower, upper, "anytime")
         for runs, lower, upper in zip(truth, step.lower, step.upper, strict=True)
     )
     assert (step.wanted[..., 0] @ cost).sum() <= seeds * cost.sum() / 4

@@ -11,7 +11,7 @@ from tests.analysis.cubes import ERROR, FAILS, HOLDS, UNDECIDED, cube_of, failin
 
 def test_undecided_and_errored_runs_widen_the_interval():
     verdict = [FAILS] * 3 + [UNDECIDED, ERROR] + [HOLDS] * 15
-    cell = sweep.failure_probability(cube_of([verdict]), confidence=0.9).squeeze()
+    cell = sweep.failure_probability(cube_of([verdict]), confidence=0.9, interval="fixed").squeeze()
     assert (cell.runs, cell.failures, cell.undecided, cell.estimate) == (20, 3, 2, 0.25)
     assert cell.lower == pytest.approx(binomtest(3, 20).proportion_ci(0.9).low)
     assert cell.upper == pytest.approx(binomtest(5, 20).proportion_ci(0.9).high)
@@ -26,14 +26,14 @@ def test_only_the_unbroken_prefix_of_seeds_counts():
     assert np.isnan(empty.estimate) and (empty.lower, empty.upper) == (0, 1)
 
 
-@pytest.mark.parametrize("adaptive", [False, True])
-def test_intervals_cover_the_probability(adaptive):
+@pytest.mark.parametrize("interval", ["anytime", "fixed"])
+def test_intervals_cover_the_probability(interval):
     rng = np.random.default_rng(0)
     truth = np.array([0.003, 0.05, 0.3, 0.5, 0.97])[:, None]
     verdict = np.where(rng.random((1, 5, 1000, 60)) < truth[..., None], FAILS, HOLDS)
     # Only failures go undecided: the worst case for an analysis that dropped such runs.
     verdict[(verdict == FAILS) & (rng.random(verdict.shape) < 0.1)] = UNDECIDED
-    result = sweep.failure_probability(cube_of(verdict, adaptive=adaptive))
+    result = sweep.failure_probability(cube_of(verdict), interval=interval)
     assert (((result.lower <= truth) & (truth <= result.upper)).mean("eta") >= 0.95).all()
 
 

@@ -5,7 +5,7 @@ from scipy.stats import binom, binomtest
 
 from sweep.analysis.inference import Inference, runs_until, seeds_to_certify
 
-FIXED, SEQUENTIAL = (Inference.at(0.95, sequential=flag) for flag in (False, True))
+FIXED, SEQUENTIAL = (Inference.at(0.95, interval) for interval in ("fixed", "anytime"))
 both = pytest.mark.parametrize("inference", [FIXED, SEQUENTIAL], ids=["fixed", "sequential"])
 
 
@@ -68,7 +68,8 @@ def test_ranks_are_the_tightest_that_the_tests_allow(inference, quantile):
 @both
 @pytest.mark.parametrize("epsilon", [0.5, 0.02, 1e-4])
 def test_seeds_to_certify_are_just_enough(inference, epsilon):
-    seeds = seeds_to_certify(epsilon, sequential=inference.sequential)
+    seeds = seeds_to_certify(epsilon, interval="anytime" if inference.sequential else "fixed")
+    assert seeds == seeds_to_certify(epsilon, sequential=inference.sequential)
     assert inference.shows_below(0, [seeds - 1, seeds], epsilon).tolist() == [False, True]
 
 

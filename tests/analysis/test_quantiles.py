@@ -15,17 +15,17 @@ def sample_quantiles(values, levels=LEVELS):
 def test_known_rates_give_the_sample_quantiles():
     rates = np.random.default_rng(0).uniform(1, 2, 100)
     cube = fill(cube_of([[HOLDS] * 100]), rate_low=rates, rate_high=rates)
-    result = sweep.rate_quantiles(cube, LEVELS).squeeze()
+    result = sweep.rate_quantiles(cube, LEVELS, interval="fixed").squeeze()
     np.testing.assert_array_equal(result.estimate, sample_quantiles(rates))
     assert (result.lower[1], result.upper[1]) == tuple(np.sort(rates)[[39, 60]])
 
 
-@pytest.mark.parametrize("adaptive", [False, True])
-def test_rate_intervals_cover_the_quantile_under_censoring(adaptive):
+@pytest.mark.parametrize("interval", ["anytime", "fixed"])
+def test_rate_intervals_cover_the_quantile_under_censoring(interval):
     rates = np.random.default_rng(0).uniform(0.5, 2, (1, 1, 1000, 50))
-    cube = cube_of(np.where(rates < 1, FAILS, HOLDS), adaptive=adaptive)
+    cube = cube_of(np.where(rates < 1, FAILS, HOLDS))
     fill(cube, rate_low=np.where(rates < 1, -np.inf, rates), rate_high=rates.clip(min=0.999))
-    result = sweep.rate_quantiles(cube, LEVELS)
+    result = sweep.rate_quantiles(cube, LEVELS, interval=interval)
     truth = 0.5 + 1.5 * result["quantile"]
     assert (((result.lower <= truth) & (truth <= result.upper)).mean("eta") >= 0.95).all()
     assert result.estimate.sel(quantile=0.07).isnull().all()

@@ -13,11 +13,11 @@ SCALE = 10 * SAMPLES * DIM**-0.25
 TRUTH = xr.DataArray([1, -0.25, 0.5], {"quantity": ["samples", "dim", "inverse_epsilon"]})
 
 
-def power_law_cube(repeats, seeds, adaptive=False):
+def power_law_cube(repeats, seeds):
     risk = (SCALE[:, None] / WIDTHS)[..., None, None] ** 2
     fails = np.random.default_rng(0).random((4, 8, repeats, seeds)) < risk
     verdict = np.where(fails, FAILS, HOLDS)
-    cube = cube_of(verdict, width=WIDTHS, epsilon=EPSILON, adaptive=adaptive)
+    cube = cube_of(verdict, width=WIDTHS, epsilon=EPSILON)
     theorem = np.log10(SAMPLES[:, None] ** 6 / EPSILON**3)[..., None]
     eigenvalue = SCALE**-0.5
     fill(cube, samples=SAMPLES, dim=DIM, lambda_min_g=eigenvalue, lambda_min_h=eigenvalue)
@@ -25,7 +25,7 @@ def power_law_cube(repeats, seeds, adaptive=False):
 
 
 def test_exponents_recover_a_power_law_beside_the_papers():
-    result = sweep.scaling_exponents(power_law_cube(1, 5000)).squeeze()
+    result = sweep.scaling_exponents(power_law_cube(1, 5000), interval="fixed").squeeze()
     np.testing.assert_allclose(result.estimate, [1, -0.25, 2, 0.5], atol=0.06)
     np.testing.assert_allclose(result.theorem[[0, 1, 3]], [6, 0, 3], atol=1e-9)
     assert result.paper.values.tolist() == [6, 0, 4, 3]
@@ -33,9 +33,11 @@ def test_exponents_recover_a_power_law_beside_the_papers():
     assert result.interval == "bootstrap"
 
 
-@pytest.mark.parametrize(("adaptive", "coverage", "length"), [(False, 0.9, 0.5), (True, 0.95, 4)])
-def test_intervals_cover_the_exponents(adaptive, coverage, length):
-    result = sweep.scaling_exponents(power_law_cube(50, 300, adaptive))
+@pytest.mark.parametrize(
+    ("interval", "coverage", "length"), [("fixed", 0.9, 0.5), ("anytime", 0.95, 4)]
+)
+def test_intervals_cover_the_exponents(interval, coverage, length):
+    result = sweep.scaling_exponents(power_law_cube(50, 300), interval=interval)
     assert ((result.lower <= TRUTH) & (result.upper >= TRUTH)).mean() >= coverage
     assert (result.upper - result.lower).sel(quantity="samples").median() < length
 
@@ -51,11 +53,16 @@ def test_a_crossing_outside_the_grid_is_no_point():
     assert result.points.sel(quantity="inverse_eigenvalue") == 7
 
 
+def test_an_epsilon_that_the_seeds_cannot_resolve_is_no_point():
+    cube = power_law_cube(1, 80).sel(dataset="data0").assign_coords(epsilon=[0.01, 0.4])
+    assert sweep.scaling_exponents(cube).estimate.isnull().all()
+
+
 def test_width_slopes_recover_a_power_law():
     noise = np.random.default_rng(0).lognormal(0, 0.2, (8, 1, 200))
     distance = noise / np.sqrt(WIDTHS)[:, None, None]
     distance[-1] = 0
     cube = fill(cube_of(np.full((8, 200), HOLDS)), distance_g_initial=distance)
-    slope = sweep.width_slopes(cube, "distance_g_initial").squeeze()
+    slope = sweep.width_slopes(cube, "distance_g_initial", interval="fixed").squeeze()
     assert -0.56 < slope.lower < -0.5 < slope.upper < -0.44
     assert slope.estimate == pytest.approx(-0.5, abs=0.02)

@@ -86,10 +86,14 @@ def test_a_lazy_cube_read_in_blocks_gives_the_same(name, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ARRAYS)
-def test_a_searched_cube_gets_no_fixed_n_interval(name):
-    fixed, searched = (analysis(name)(cube.isel(eta=0)) for cube in (CUBE, SEARCHED))
-    assert searched.interval == "confidence sequence" != fixed.interval
-    assert not ((searched.lower > fixed.lower) | (searched.upper < fixed.upper)).any()
+def test_intervals_are_anytime_unless_fixed_ones_are_asked_for(name):
+    cube = CUBE.isel(eta=0)
+    fixed, default = analysis(name)(cube, interval="fixed"), analysis(name)(cube)
+    assert default.interval == "confidence sequence" != fixed.interval
+    assert not ((default.lower > fixed.lower) | (default.upper < fixed.upper)).any()
+    assert_same(analysis(name)(SEARCHED.isel(eta=0)), default)
+    with pytest.raises(sweep.InputError, match="A search chose these seeds"):
+        analysis(name)(SEARCHED, interval="fixed")
 
 
 @pytest.mark.parametrize(
@@ -98,55 +102,31 @@ def test_a_searched_cube_gets_no_fixed_n_interval(name):
         lambda plain, searched: searched.sel(dataset="data0", seed=slice(10), drop=True),
         lambda plain, searched: searched[["verdict"]],
         lambda plain, searched: searched.reset_coords(),
-        lambda plain, searched: searched.drop_vars("adaptive"),
-        lambda plain, searched: plain.combine_first(searched),
+        lambda plain, searched: searched[["verdict"]].where(searched.steps > 50, drop=True),
         lambda plain, searched: xr.concat(
             [plain.isel(dataset=[0]), searched.isel(dataset=[1])], "dataset", coords="all"
         ),
     ],
 )
 def test_the_mark_of_a_search_survives(derive):
-    assert sweep.failure_probability(derive(CUBE, SEARCHED)).interval == "confidence sequence"
+    with pytest.raises(sweep.InputError, match="A search chose"):
+        sweep.failure_probability(derive(CUBE, SEARCHED), interval="fixed")
 
 
-def halves(plain, searched, dim):
-    return [plain.isel({dim: slice(1)}), searched.isel({dim: slice(1, None)})]
-
-
-FIRST_WINS = {"coords": "minimal", "compat": "override", "data_vars": "all"}
-JOINS = {
-    "datasets": lambda *cubes: xr.concat(halves(*cubes, "dataset"), "dataset", **FIRST_WINS),
-    "seeds": lambda *cubes: xr.concat(halves(*cubes, "seed"), "seed", **FIRST_WINS),
-    "outer": lambda *cubes: xr.concat(halves(*cubes, "width"), "study", join="outer", **FIRST_WINS),
-    "stripped": lambda plain, searched: xr.concat(
-        [plain, searched.reset_coords(drop=True).drop_attrs()], "study", **FIRST_WINS
-    ),
-    "merged": lambda plain, searched: xr.merge([plain.steps, searched.verdict], compat="override"),
-    "filled": lambda plain, searched: plain.combine_first(searched.drop_vars("adaptive")),
-}
-
-
-@pytest.fixture(scope="module")
-def plain_and_searched(tmp_path_factory):
-    spec, folder = study(datasets={"a": SPHERE, "b": SPHERE}), tmp_path_factory.mktemp("stores")
-    for store in ("plain", "searched"):
-        fill(folder / store, spec)
-    fill(folder / "searched", spec, adaptive=True)
-    return folder / "plain", folder / "searched"
-
-
-@pytest.mark.parametrize("opener", [sweep.open_cube, partial(xr.open_zarr, chunks=None)])
-def test_no_join_hides_a_search(plain_and_searched, opener):
-    plain, searched = (opener(store)[["verdict", "steps"]] for store in plain_and_searched)
-    for name, join in JOINS.items():
-        interval = sweep.failure_probability(join(plain, searched)).interval
-        assert interval == "confidence sequence", name
-    assert sweep.failure_probability(JOINS["seeds"](plain, plain)).interval == "Clopper–Pearson"
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+def test_the_type_of_the_verdicts_does_not_choose_the_interval(dtype):
+    converted = CUBE.assign(verdict=CUBE.verdict.astype(dtype))
+    for interval in ("anytime", "fixed"):
+        xr.testing.assert_identical(
+            sweep.failure_probability(converted, interval=interval),
+            sweep.failure_probability(CUBE, interval=interval),
+        )
 
 
 BAD = {
     "rate": [0, -1, np.nan, np.inf, "fast", None, [1, 2]],
     "confidence": [0, 1, 95, np.nan, "high", None],
+    "interval": ["exact", True, None, ["fixed"]],
     "quantiles": [0, [0.5, 1], np.nan, "median", None],
     "steps": [-1, [1.5], "all", 1e30],
 }
@@ -181,6 +161,8 @@ def test_a_store_gives_what_its_loaded_cube_gives(name, stored):
 
 
 def test_the_main_analyses_read_no_curves(stored):
-    verdicts = stored[["verdict", "rate_low", "rate_high", "capital_lambda_rate", "epsilon"]]
+    verdicts = stored[
+        ["verdict", "stop_reason", "rate_low", "rate_high", "capital_lambda_rate", "epsilon"]
+    ]
     for function in (sweep.failure_probability, sweep.smallest_width):
         xr.testing.assert_identical(function(verdicts, "Lambda"), function(stored, "Lambda"))

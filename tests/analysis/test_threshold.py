@@ -6,7 +6,7 @@ import xarray as xr
 from scipy.stats import binom
 
 import sweep
-from tests.analysis.cubes import FAILS, HOLDS, UNDECIDED, cube_of, failing, fill
+from tests.analysis.cubes import FAILS, HOLDS, cube_of, failing, fill
 from tests.analysis.searches import CURVES, true_width
 from tests.cube.studies import SPHERE, opened, study
 from tests.cube.studies import fill as fill_store
@@ -14,8 +14,8 @@ from tests.cube.studies import fill as fill_store
 INF = np.inf
 
 
-def answer(verdict, **options):
-    return sweep.smallest_width(cube_of(verdict, **options)).squeeze()
+def answer(verdict, interval="anytime", **options):
+    return sweep.smallest_width(cube_of(verdict, **options), interval=interval).squeeze()
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,9 @@ def test_every_wider_width_must_do_as_well(failures, expected):
 
 def test_the_bracket_is_the_designs_procedure():
     failures = np.random.default_rng(0).integers(0, [60, 30, 22, 12, 7], (300, 5))
-    result = sweep.smallest_width(cube_of(failing(failures.T[None], 100))).squeeze()
+    result = sweep.smallest_width(
+        cube_of(failing(failures.T[None], 100)), interval="fixed"
+    ).squeeze()
     widths = [16, 32, 64, 128, 256, INF]
     for counts, lower, upper in zip(
         failures, result.lower.values, result.upper.values, strict=True
@@ -57,6 +59,32 @@ def test_the_bracket_covers_the_truth(name):
     assert ((result.lower <= result.estimate) & (result.estimate <= result.upper)).all()
 
 
+@pytest.mark.parametrize(
+    ("failures", "above"), [([90, 40, 0, 0], 32), ([0, 0], 0), ([90, 90], 32), ([90, 10, 0], 16)]
+)
+def test_the_bracket_starts_above_the_widest_width_shown_to_fail(failures, above):
+    assert answer(failing(failures, 100)).above == above
+
+
+@pytest.mark.parametrize(("interval", "seeds"), [("anytime", 84), ("fixed", 72)])
+def test_there_is_no_estimate_for_an_epsilon_that_the_seeds_cannot_resolve(interval, seeds):
+    found = answer(failing([60, 0], seeds), interval, epsilon=[1e-6, 0.05])
+    np.testing.assert_array_equal(found.estimate, [np.nan, 32])
+    assert found.above.values.tolist() == [16, 16]
+    assert np.isnan(answer(failing([60, 0], seeds - 1), interval, epsilon=[0.05]).estimate)
+
+
+def test_a_width_that_a_search_barely_tried_is_not_the_estimate():
+    verdict = failing([90, 0, 0], 100)
+    verdict[1, 16:] = 0
+    assert answer(verdict, adaptive=True).estimate == 64
+
+
+def test_there_is_no_largest_eta_for_an_epsilon_that_the_seeds_cannot_resolve():
+    cube = cube_of(failing([[[0, 60]]], 80), epsilon=[1e-6])
+    assert np.isnan(sweep.largest_eta(cube).estimate.item())
+
+
 def test_a_width_with_no_runs_cannot_be_certified():
     verdict = failing([90, 0, 0, 0, 0], 100)
     verdict[[1, 3]] = 0
@@ -65,13 +93,13 @@ def test_a_width_with_no_runs_cannot_be_certified():
     assert answer(0 * verdict).estimate == INF
 
 
-@pytest.mark.parametrize("adaptive", [False, True])
+@pytest.mark.parametrize("interval", ["anytime", "fixed"])
 @pytest.mark.parametrize("failures", [0, 1])
-def test_the_seeds_asked_for_suffice(adaptive, failures):
-    found = answer(failing([20, failures], 20), adaptive=adaptive)
+def test_the_seeds_asked_for_suffice(interval, failures):
+    found = answer(failing([20, failures], 20), interval)
     seeds = int(found.seeds_needed)
     assert found.advice == f"needs about {seeds} seeds at width 32"
-    enough = answer(failing([seeds, seeds * failures // 20], seeds), adaptive=adaptive)
+    enough = answer(failing([seeds, seeds * failures // 20], seeds), interval)
     assert (enough.upper, enough.advice) == (32, "") and np.isnan(enough.seeds_needed)
 
 
@@ -80,8 +108,7 @@ def test_the_seeds_asked_for_suffice(adaptive, failures):
     [
         ([FAILS] * 50, "wider than 32"),
         ([FAILS] * 5 + [HOLDS] * 45, "wider than 32"),
-        ([UNDECIDED] * 50, "raise max_steps"),
-        ([0] * 50, "36 seeds"),
+        ([0] * 50, "41 seeds"),
     ],
 )
 def test_advice_names_what_is_missing(widest, advice):
@@ -105,6 +132,7 @@ def test_largest_eta_mirrors_the_smallest_width():
     assert result.estimate.values.tolist() == [0.2, 0, 0.4, 0.2]
     assert result.lower.values.tolist() == [0.1, 0, 0.4, 0.2]
     assert result.upper.values.tolist() == [0.2, 0, 0.4, 0.4]
+    assert result.below.values.tolist() == [0.3, 0.1, INF, INF]
 
 
 OWN = {"width": [8, 32, 128], "seeds": list(range(100, 300, 2))}

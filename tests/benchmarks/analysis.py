@@ -59,9 +59,9 @@ def search_rows(count: int) -> list[Row]:
     truth = searches.draw(searches.reference_curve(), count, 10_000, np.random.default_rng(0))
     step, _ = searches.simulate(truth, widths, epsilon, Goal())
     rows = []
-    for sequential, grid in ((True, "same tests"), (False, "fixed-n tests, n from hindsight")):
+    for interval, grid in (("anytime", "same tests"), ("fixed", "fixed-n tests, n from hindsight")):
         seeds = sum(
-            searches.uniform_seeds(runs[:, 0], widths, epsilon, lower, upper, sequential)
+            searches.uniform_seeds(runs[:, 0], widths, epsilon, lower, upper, interval)
             for runs, lower, upper in zip(truth, step.lower, step.upper, strict=True)
         )
         ratio = (step.wanted[..., 0] @ cost).sum() / (seeds * cost.sum())

@@ -38,11 +38,11 @@ def as_narrow(found, goal) -> bool:
     return bool((found.upper / found.lower <= goal.upper / goal.lower).all())
 
 
-def fewest_seeds(cube, matches, goal, adaptive) -> int | None:
+def fewest_seeds(cube, matches, goal, interval) -> int | None:
     """The fewest of a grid's seeds, in tens, whose brackets match the goal."""
-    cube = cube[["verdict", "epsilon"]].load().assign_coords(adaptive=adaptive)
+    cube = cube[["verdict", "epsilon"]].load()
     for seeds in range(10, cube.sizes["seed"] + 1, 10):
-        if matches(sweep.smallest_width(cube.isel(seed=slice(seeds))), goal):
+        if matches(sweep.smallest_width(cube.isel(seed=slice(seeds)), interval=interval), goal):
             return seeds
     return None
 
@@ -66,12 +66,14 @@ def measure(tiny: bool = False) -> list[Row]:
             began = cpu_seconds()
             cube = sweep.run(reference(seeds, tiny), Path(folder, "grid"), progress=False)
             seconds += cpu_seconds() - began - start_up
-            same = fewest_seeds(cube, the_same, goal, adaptive=True)
+            same = fewest_seeds(cube, the_same, goal, "anytime")
         # Fixed-n tests are sharper, but only for someone who knew their number of seeds beforehand.
         grids = {
             "the same brackets, by the same tests": same,
-            "the same brackets, by fixed-n tests": fewest_seeds(cube, the_same, goal, False),
-            "any brackets as narrow, by fixed-n tests": fewest_seeds(cube, as_narrow, goal, False),
+            "the same brackets, by fixed-n tests": fewest_seeds(cube, the_same, goal, "fixed"),
+            "any brackets as narrow, by fixed-n tests": fewest_seeds(
+                cube, as_narrow, goal, "fixed"
+            ),
         }
     rows = [Row("Search: runs", int((searched.verdict > 0).sum()), "runs")]
     for name, needed in grids.items():

@@ -43,6 +43,13 @@ def test_search_marks_its_answer():
     result = sweep("search", write(SPEC), "--workers", 1, "--budget", 30)
     assert "A search chose" in " ".join(result.stdout.split())
     assert 0 < (open_cube("study.zarr").verdict != Verdict.PENDING).sum() <= 30
+    for command in ("threshold", "failures", "figures"):
+        assert "A search chose" in refusal(command, "study.zarr", "--interval", "fixed")
+
+
+def test_a_search_with_a_fixed_interval_is_refused_before_it_starts():
+    assert "too narrow" in refusal("search", write(SPEC), "--interval", "fixed")
+    assert not Path("study.zarr").exists()
 
 
 def test_plan_counts_what_is_missing_and_writes_nothing(store):

@@ -29,10 +29,24 @@ def test_threshold_stands_beside_the_theorem_at_any_epsilon(store, epsilon):
     table = rows("threshold", store, "--epsilon", epsilon)
     cube = open_cube(store)
     expected = smallest_width(cube.assign_coords(epsilon=[epsilon]))
-    for name in ("estimate", "lower", "upper"):
-        assert list(map(float, table[name])) == expected[name].values.ravel().tolist()
+    for name in ("estimate", "lower", "upper", "above"):
+        np.testing.assert_array_equal(table[name].astype(float), expected[name].values.ravel())
     bounds = theorem_bounds(cube.x[0], cube.y[0], [epsilon]).sel(result="theorem_4_3")
     np.testing.assert_allclose(table.log10_theorem_width, bounds.log10_width_min.item())
+
+
+@pytest.mark.parametrize("command", ["threshold", "failures"])
+def test_a_fixed_interval_is_given_on_request(store, command):
+    assert "confidence sequence" in " ".join(
+        sweep(command, store, "--format", "csv").stderr.split()
+    )
+    assert (
+        "Clopper–Pearson" in sweep(command, store, "--format", "csv", "--interval", "fixed").stderr
+    )
+
+
+def test_latex_shows_the_bracket_as_above_and_at_most(store):
+    assert "estimate & above & at most &" in sweep("threshold", store, "--format", "latex").stdout
 
 
 def test_bounds_are_those_in_the_store(spec, store):

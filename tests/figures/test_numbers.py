@@ -5,7 +5,7 @@ import pytest
 from matplotlib.collections import LineCollection, QuadMesh
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sweep import Verdict, analysis, figures
+from sweep import InputError, Verdict, analysis, figures
 from sweep.figures.writing import dataset_figures
 
 
@@ -14,9 +14,13 @@ def line(ax, label):
     return np.array(found.get_data(), dtype=float).reshape(2, -1)
 
 
+def is_bars(collection):
+    return isinstance(collection, LineCollection)
+
+
 def bars(ax):
     """The ends of the first set of vertical bars."""
-    first = next(each for each in ax.collections if isinstance(each, LineCollection))
+    first = next(filter(is_bars, ax.collections))
     return np.array([segment[:, 1] for segment in first.get_segments() if len(segment)]).T
 
 
@@ -111,7 +115,7 @@ def test_failure(cube, kind):
     ends = ["estimate", "lower", "upper"]
     rows = drawing.numbers.query("quantity == 'smallest width'")
     assert_array_equal(rows[ends].T, smallest[ends].to_dataarray())
-    assert_array_equal(line(ax, "Smallest width").ravel(), [smallest.estimate[0], 0.2])
+    assert_array_equal(line(ax, "Smallest width"), [smallest.estimate, smallest.epsilon])
 
 
 def test_the_rate_and_the_confidence_reach_the_figure_and_its_caption(cube):
@@ -121,13 +125,37 @@ def test_the_rate_and_the_confidence_reach_the_figure_and_its_caption(cube):
     assert "(m = 6, dimension 5); η = 0.3. 20 seeds per cell; rate 2.5; 80% conf" in drawing.caption
 
 
-def test_a_searched_cube_says_so(cube):
-    searched = cube.assign_coords(adaptive=True)
-    drawing = figures.plot_failure(searched)
-    assert "confidence sequences" in drawing.caption
-    assert_array_equal(
-        drawing.numbers.upper[:3], analysis.failure_probability(curve(searched)).upper
-    )
+@pytest.mark.parametrize("name", dataset_figures(1.0))
+def test_each_figure_takes_a_fixed_interval_unless_the_cube_was_searched(cube, name):
+    plot = dataset_figures(1.0)[name]
+    assert "chosen beforehand" in plot(cube, interval="fixed").caption
+    with pytest.raises(InputError, match="A search chose"):
+        plot(cube.assign_coords(adaptive=True), interval="fixed")
+
+
+@pytest.mark.parametrize("interval", ["anytime", "fixed"])
+def test_the_interval_reaches_the_numbers(cube, interval):
+    drawing = figures.plot_failure(cube, interval=interval)
+    assert ("confidence sequences" in drawing.caption) == (interval == "anytime")
+    expected = analysis.failure_probability(curve(cube), interval=interval)
+    assert_array_equal(drawing.numbers.upper[:3], expected.upper)
+
+
+def test_a_bracket_between_two_grid_widths_is_drawn_from_one_to_the_other(cube):
+    cube = no_failures(cube)
+    cube.verdict.loc[{"width": 4}] = Verdict.FAILS
+    for plot in (figures.plot_failure, figures.plot_phase):
+        *_, brackets = filter(is_bars, plot(cube).axes[0].collections)
+        assert {tuple(bar[:, 0]) for bar in brackets.get_segments()} == {(4, 32)}
+    assert_array_equal(bars(figures.plot_threshold(cube).axes[1]), [[4, 4], [32, 32]])
+    assert figures.plot_events(cube).axes[1].texts[0].get_text() == "32 (above 4, at most 32)"
+
+
+def test_no_width_is_drawn_for_an_epsilon_that_the_seeds_cannot_resolve(cube):
+    cube = no_failures(cube).isel(seed=[0, 1])
+    assert np.isnan(line(figures.plot_failure(cube).axes[0], "Smallest width")[0]).all()
+    with pytest.raises(figures.Unsupported, match="too few"):
+        figures.plot_threshold(cube)
 
 
 def test_horizon(cube):

@@ -28,7 +28,8 @@ def test_each_figure_has_its_five_files(written):
     names = [f"é_1-b-5-x-{name}" for name in dataset_figures(1.0)]
     assert [path.stem for path in written.figures] == names
     endings = ("pdf", "png", "csv", "txt", "tex")
-    expected = {f"{name}.{ending}" for name in names for ending in endings} | {"report.html"}
+    expected = {f"{name}.{ending}" for name in names for ending in endings}
+    expected |= {"report.html", ".sweep-files"}
     assert {path.name for path in written.report.parent.iterdir()} == expected
     assert written.skipped["larger-failure"] == "No run has finished yet."
 

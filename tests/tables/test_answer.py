@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from sweep import StopReason
 from sweep.tables.answer import answer
-from sweep.tables.results import failure_table, threshold_table
+from sweep.tables.results import failure_table, for_readers, threshold_table
 from sweep.tables.status import status
 from tests.analysis.cubes import ERROR, UNDECIDED, cube_of, failing, fill, full_cube
 
@@ -20,11 +21,16 @@ def prose(text):
 @pytest.mark.parametrize(
     ("failures", "seeds", "row", "note"),
     [
-        ([90, 40, 0, 0], 100, "64 64 to 64", "a step size of 1.0e-7 or less"),
-        ([90, 8, 0, 0], 100, "32 32 to 64", "Widths tried: 16, 32, 64, 128; 100 seeds each."),
-        ([0, 0], 100, "16 16 to 16", "16 is the narrowest width tried"),
-        ([100, 90], 100, "not found over 32", "needs networks wider than 32"),
-        ([10, 0], 10, "32 32 or more", "needs about 36 seeds at width 32"),
+        ([90, 40, 0, 0], 100, "64 above 32, at most 64", "a step size of 1.0e-7 or less"),
+        (
+            [90, 8, 0, 0],
+            100,
+            "32 above 16, at most 64",
+            "Widths tried: 16, 32, 64, 128; 100 seeds each.",
+        ),
+        ([0, 0], 100, "16 at most 16", "16 is the narrowest width tried"),
+        ([100, 90], 100, "not found above 32", "needs networks wider than 32"),
+        ([10, 0], 10, "too few seeds above 16", "needs about 41 seeds at width 32"),
     ],
 )
 def test_the_answer_gives_the_width_its_bracket_and_what_limits_it(failures, seeds, row, note):
@@ -39,6 +45,20 @@ def test_runs_without_a_verdict_are_never_hidden():
     text = prose(answer(cube))
     for remark in ("Undecided: 1 of 200", "In error: 2 of 200", "Not yet computed: 3 of 200"):
         assert remark in text
+
+
+def test_the_notes_give_each_cause_of_undecided_runs():
+    cube = fill(study([90, 0]), stop_reason=StopReason.CONVERGED)
+    cube.verdict.values[0, 1, 0, -5:] = UNDECIDED
+    assert "5 converged with a tail" in prose(answer(cube))
+    assert "max_steps" not in answer(cube)
+    cube.stop_reason.values[0, 1, 0, -2:] = StopReason.STEP_LIMIT
+    assert "2 reached the step limit (raise `max_steps`); 3 converged" in prose(answer(cube))
+
+
+def test_a_table_for_readers_has_no_bracket_that_looks_exact():
+    table = for_readers(threshold_table(study([90, 40, 0, 0])))
+    assert table.iloc[0, 3:6].to_dict() == {"estimate": 64, "above": 32, "at_most": 64}
 
 
 def test_a_searched_cube_says_so():
@@ -97,5 +117,6 @@ def test_the_theorems_step_size_names_its_epsilon():
 
 def test_a_rate_to_add_is_a_number_and_only_asked_for_while_runs_are_undecided():
     cube = fill(study([0, 0]), capital_lambda_rate=2e-9, rate_low=-np.inf, rate_high=2)
+    fill(cube, stop_reason=StopReason.PROVED)
     assert "add 2e-9 to the spec's `rates`" in prose(answer(cube, "lambda"))
     assert "`rates`" not in answer(fill(cube, rate_low=1.5), "lambda")

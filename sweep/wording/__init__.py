@@ -1,0 +1,1 @@
+"""The words and phrases that messages, tables and figures share. Nothing here computes a result."""
