@@ -4,11 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import sweep
 
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.mark.slow
 def test_mypy_sees_real_signatures_and_no_other_names(tmp_path):
     reveal = "".join(f"reveal_type(sweep.{name})\n" for name in sweep.__all__)
     program = f"import sweep\nsweep.no_such_name\nsweep.run('study.toml', workers='2')\n{reveal}"
