@@ -1,5 +1,6 @@
 """Columns that hold categories: features to encode one-hot, and labels of two classes."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -18,7 +19,7 @@ MAX_ONE_HOT_VALUES = 100_000_000
 
 @dataclass(frozen=True, eq=False)
 class Categories:
-    """A column's distinct values. Letter case and Unicode form do not tell two of them apart."""
+    """A column's distinct values."""
 
     names: list[str]  #: in sorted order, each as it is first spelled
     codes: pd.Series  #: each row's place in `names`, or −1 for a gap, under the column's name
@@ -33,7 +34,7 @@ class Categories:
         else:
             text = text_of(column)
             is_minus = (text == "-") & (text == "+").any()  # beside +, the sign is no gap
-            keys = text.map(folded).mask(is_gap(text) & ~is_minus)
+            keys = text.map(_key).mask(is_gap(text) & ~is_minus)
         codes = pd.Series(keys.factorize(sort=True)[0], column.index, name=column.name)
         return cls(text.groupby(codes).first().loc[0:].tolist(), codes)
 
@@ -54,14 +55,14 @@ class Categories:
 
     def find(self, group: LabelGroup) -> list[int]:
         """The codes of the labels that a spec lists as one class."""
-        codes = {folded(name): code for code, name in enumerate(self.names)}
+        codes = {_key(name): code for code, name in enumerate(self.names)}
         for label in group:
-            if folded(_spelled(label)) not in codes:
+            if _key(_spelled(label)) not in codes:
                 raise InputError(
                     f"`classes` lists {_spelled(label)!r}, which column {self.codes.name!r} does "
                     f"not hold. Choose from {listed(map(repr, self.names))}."
                 )
-        return [codes[folded(_spelled(label))] for label in group]
+        return [codes[_key(_spelled(label))] for label in group]
 
     def only_two(self) -> list[list[int]]:
         """The code of the class that is −1 and that of the class that is +1, in a list each."""
@@ -74,6 +75,11 @@ class Categories:
             )
         first, second = (name.lower() for name in self.names)
         return [[1], [0]] if first > second or (first, second) == ("+", "-") else [[0], [1]]
+
+
+def _key(text: str) -> str:
+    """What tells categories apart: not letter case, Unicode form or a final full stop."""
+    return folded(unicodedata.normalize("NFKC", text)).removesuffix(".")
 
 
 def _spelled(value: str | float) -> str:

@@ -30,7 +30,11 @@ def read_delimited(path: Path, options: ReadOptions, all_rows: bool) -> RawTable
     if len(text) > MAX_FILE_BYTES:
         raise InputError(TOO_LARGE)
     if "\0" in text:
-        raise UnicodeError("text has no NUL characters")
+        raise InputError(
+            f"{path.name!r} holds NUL characters, so it is not {options.encoding.upper()} text. "
+            'If it is text, set `encoding`, such as "utf-16-le". If not, unpack it or save it as '
+            ".csv, .xlsx, .parquet or .npz."
+        )
     lines = text.split("\n")
     filled = [line for line in lines if line.strip(SEPARATORS + ' "')]
     if not filled:

@@ -15,6 +15,9 @@ from sweep.datasets.raw_table import RawTable, ReadOptions
 from sweep.datasets.training_data import TrainingData
 from sweep.errors import InputError
 
+GAP_FAULT = "is empty or NaN"
+GAP_ADVICE = 'Fill in each gap, or set missing = "drop" to leave out such rows.'
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -42,9 +45,9 @@ def extract(table: RawTable, options: ReadOptions) -> TrainingData:
     categories = {place: Categories.of(frame.iloc[:, place], *marks) for place in coded}
     numeric = [place for place in (*roles.features, roles.target) if place not in categories]
     numbers = to_numbers(frame.iloc[:, numeric], *marks)
+    measured = numbers if has_classes else numbers[:, :-1]  # the features that are numbers
 
     if not table.is_arrays:
-        measured = numbers if has_classes else numbers[:, :-1]
         refuse_totals(measured, frame.index[-1])
         if options.features is None:
             named = [names[place] for place in numeric if place != roles.target]
@@ -54,19 +57,18 @@ def extract(table: RawTable, options: ReadOptions) -> TrainingData:
     gaps[:, numeric] = np.isnan(numbers)
     for place, found in categories.items():
         gaps[:, place] = found.codes < 0
+    if empty := frame.columns[gaps.all(axis=0)].tolist():
+        raise InputError(
+            f"Column {empty[0]!r} is empty or NaN in every row. Fill it in, or list it in `ignore`."
+        )
     if options.missing == "refuse" and options.classes is None:
-        _refuse_gaps(frame, gaps)  # before a gap can be blamed for a wrong number of classes
+        refuse(
+            frame, gaps, GAP_FAULT, GAP_ADVICE
+        )  # first, since a gap may be why a class is absent
 
     y = _signs(categories[roles.target], options, notes) if has_classes else numbers[:, -1]
     other_class = np.isnan(y) & ~gaps[:, roles.target]
-    gaps[other_class] = False
-    if options.missing == "refuse":
-        _refuse_gaps(frame, gaps)
-    for dropped, reason in ((other_class, "of other classes"), (gaps.any(axis=1), "with a gap")):
-        if dropped.any():
-            notes.append(f"dropped the rows {reason}: {listed(frame.index[dropped])}")
-    if not (kept := ~other_class & ~gaps.any(axis=1)).any():
-        _refuse_gaps(frame, gaps, "No row is without a gap. List the emptiest columns in `ignore`.")
+    kept = _rows_to_keep(frame, gaps, other_class, options, notes)
     if has_classes and len(signs := np.unique(y[kept])) == 1:
         raise InputError(
             f"No row is left of the class {-signs[0]:+.0f}, as each has a gap. "
@@ -74,12 +76,14 @@ def extract(table: RawTable, options: ReadOptions) -> TrainingData:
         )
 
     rows = frame.index[kept].to_numpy(np.int64)
-    blocks = dict(zip(numeric, numbers[kept].T, strict=True))
-    for place in roles.categorical:
-        blocks[place], note = categories[place].one_hot(rows)
-        notes.append(note)
-    x = np.ascontiguousarray(np.column_stack([blocks[place] for place in roles.features]))
-    return TrainingData("", x, y[kept], rows, tuple(notes))
+    x = measured[kept]
+    if roles.categorical:
+        blocks = dict(zip(numeric, numbers[kept].T, strict=True))
+        for place in roles.categorical:
+            blocks[place], note = categories[place].one_hot(rows)
+            notes.append(note)
+        x = np.column_stack([blocks[place] for place in roles.features])
+    return TrainingData("", np.ascontiguousarray(x), y[kept], rows, tuple(notes))
 
 
 def _roles(table: RawTable, options: ReadOptions) -> Roles:
@@ -115,7 +119,9 @@ def _booleans_as_numbers(frame: pd.DataFrame, places: list[int], notes: list[str
     """Turn the words True and False into 1 and 0, in those of these columns that hold no other."""
     frame, kinds = frame.copy(deep=False), [dtype.kind for dtype in frame.dtypes]
     as_text = [place for place in places if kinds[place] not in "biuf"]
-    spelled = [place for place in as_text if kind_of(frame.iloc[:, place]) == "boolean"]
+    # The first rows rule out most columns, at little cost.
+    likely = [place for place in as_text if kind_of(frame.iloc[:9, place]) in ("boolean", "empty")]
+    spelled = [place for place in likely if kind_of(frame.iloc[:, place]) == "boolean"]
     for place in spelled:
         words = text_of(frame.iloc[:, place]).str.lower()
         frame.isetitem(place, words.map({"true": 1.0, "false": 0.0}).astype(float))
@@ -136,9 +142,26 @@ def _signs(labels: Categories, options: ReadOptions, notes: list[str]) -> Floats
     return np.select([labels.codes.isin(first), labels.codes.isin(second)], [-1.0, 1.0], np.nan)
 
 
-def _refuse_gaps(
+def _rows_to_keep(
     frame: pd.DataFrame,
     gaps: Booleans,
-    advice: str = 'Fill in each gap, or set missing = "drop" to leave out such rows.',
-) -> None:
-    refuse(frame, gaps, "is empty or NaN", advice)
+    other_class: Booleans,
+    options: ReadOptions,
+    notes: list[str],
+) -> Booleans:
+    """The rows of the chosen classes that have no gap. Adds a note of the others to `notes`."""
+    gaps = gaps & ~other_class[:, None]
+    if options.missing == "refuse":
+        refuse(frame, gaps, GAP_FAULT, GAP_ADVICE)
+    has_gap = gaps.any(axis=1)
+    if (other_class | has_gap).all():
+        refuse(
+            frame,
+            gaps,
+            GAP_FAULT,
+            "No row is without a gap. List the emptiest columns in `ignore`.",
+        )
+    for dropped, reason in ((other_class, "of other classes"), (has_gap, "with a gap")):
+        if dropped.any():
+            notes.append(f"dropped the rows {reason}: {listed(frame.index[dropped])}")
+    return ~(other_class | has_gap)

@@ -48,6 +48,11 @@ def test_numbers_as_classes_and_categories_go_by_their_value(read):
     assert (data.x[:, :2].tolist(), data.y.tolist()) == ([[0, 1], [1, 0], [1, 0]], [1, -1, -1])
 
 
+def test_spellings_that_look_alike_are_one_category(read):
+    data = read("c,a,y\nred,1.5,>50K\nｒｅｄ,2,low.\nRed.,4,>50K.\n", categorical="c")
+    assert (data.x.shape, data.y.tolist()) == ((3, 2), [-1, 1, -1])
+
+
 def test_arrays_take_the_same_keys():
     x = np.array([[1, 0.5], [2, np.nan], [1, 3], [2, 7]])
     data = load(x=x, y=[0, 1, 2, 1], classes=np.array([0, 1]), missing="drop", categorical=1)
@@ -64,7 +69,11 @@ def test_arrays_take_the_same_keys():
         ({"classes": ["tern", "gul"]}, "'gul', which column 'y' does not hold. Choose from 'auk'"),
         ({"classes": ["tern", ["TERN", "auk"]]}, "'tern' on both sides"),
         ({"categorical": ["island", "y"]}, "'y' is not a feature"),
-        ({"frame": BIRDS.assign(mass=np.nan)}, "No row is without a gap"),
+        ({"frame": BIRDS.assign(mass=np.nan)}, "'mass' is empty or NaN in every row.*`ignore`"),
+        (
+            {"frame": BIRDS.assign(mass=[None, None, 3, None, None, None])},
+            "No row is without a gap",
+        ),
         ({"frame": BIRDS.assign(mass=[1, 2, 3, 4, 5, True])}, "'True', which is not a number"),
         ({"frame": BIRDS.assign(mass=[1, None, 3, 4, 5, None])}, "No row is left of the class -1"),
     ],
