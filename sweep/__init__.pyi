@@ -14,10 +14,10 @@ from .analysis import smallest_width as smallest_width
 from .analysis import smoothed_failure as smoothed_failure
 from .analysis import violation_quantiles as violation_quantiles
 from .analysis import width_slopes as width_slopes
-from .core.setting import Setting as Setting
+from .core.deciding.verdict import StopReason as StopReason
+from .core.deciding.verdict import Verdict as Verdict
+from .core.model.setting import Setting as Setting
 from .core.train import train as train
-from .core.verdict import StopReason as StopReason
-from .core.verdict import Verdict as Verdict
 from .cube import merge as merge
 from .cube import open_cube as open_cube
 from .engine.forecast import plan as plan

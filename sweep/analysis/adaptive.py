@@ -16,7 +16,7 @@ from sweep.analysis.counting import unbroken
 from sweep.analysis.inference import Inference
 from sweep.analysis.threshold import Counts, bracket
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.core.verdict import Verdict
+from sweep.core.deciding.verdict import Verdict
 from sweep.errors import InputError
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sweep.analysis.inference import Inference
 from sweep.analysis.selection import NOT_ASKED, loaded, select
 from sweep.core.arrays import Booleans
-from sweep.core.verdict import Verdict, classify
+from sweep.core.deciding.verdict import Verdict, classify
 from sweep.errors import InputError
 
 Rate = float | str

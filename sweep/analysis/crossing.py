@@ -7,7 +7,7 @@ from sweep.analysis.counting import counted
 from sweep.analysis.inference import Inference
 from sweep.analysis.threshold import Counts, after_last, bracket
 from sweep.core.arrays import Floats, Integers
-from sweep.core.verdict import Verdict
+from sweep.core.deciding.verdict import Verdict
 
 RESAMPLES = 1000
 #: Runs of each outcome added to a cell, so that one with no failure is neither 0 nor certain.

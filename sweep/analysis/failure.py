@@ -23,8 +23,8 @@ from sweep.analysis.counting import (
 from sweep.analysis.inference import Inference, Interval
 from sweep.analysis.selection import described, inference_for, loaded, numbers, select, streamed
 from sweep.core.arrays import Floats, Integers
-from sweep.core.plan import MOST_STEPS
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.options import MOST_STEPS
 from sweep.cube.variables import CELL
 from sweep.errors import InputError
 

@@ -5,7 +5,7 @@ import xarray as xr
 
 from sweep.analysis.counting import Rate, rate_multiple
 from sweep.analysis.selection import loaded, select
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.cube import read_plan
 from sweep.spec import canonical
 from sweep.wording.advice import Cause

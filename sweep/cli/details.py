@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from rich.filesize import decimal
 
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.cube.variables import CELL
 from sweep.tables.formats import paragraph, to_text
 from sweep.wording.numbers import number

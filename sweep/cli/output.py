@@ -48,7 +48,7 @@ def show_table(table: "pd.DataFrame", style: Format) -> None:
 
 
 def exit_on_errors(cube: "xr.Dataset") -> None:
-    from sweep.core.verdict import Verdict
+    from sweep.core.deciding.verdict import Verdict
 
     if (cube.verdict == Verdict.ERROR).any():
         raise typer.Exit(1)

@@ -17,7 +17,7 @@ from sweep.core.arrays import Floats
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _EDITION = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 

@@ -10,20 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sweep.core.arrays import Floats
-from sweep.core.course import UNDERFLOW, Course
-from sweep.core.decision import decide
-from sweep.core.descent import descend
+from sweep.core.deciding.decision import decide
+from sweep.core.deciding.descent import UNDERFLOW, Descent
+from sweep.core.deciding.tail import stages
+from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.descend import descend
 from sweep.core.limits import check_size
-from sweep.core.network import weight_movement
-from sweep.core.outcome import Outcome
-from sweep.core.plan import Plan
-from sweep.core.problem import Problem, make_problem
-from sweep.core.setting import PAPERS_SETTING, Setting
-from sweep.core.start import Start, draw_start
-from sweep.core.tail import stages
+from sweep.core.measuring.outcome import Outcome
+from sweep.core.model.network import weight_movement
+from sweep.core.model.problem import Problem, make_problem
+from sweep.core.model.setting import PAPERS_SETTING, Setting
+from sweep.core.model.start import Start, draw_start
+from sweep.core.options import RunOptions
+from sweep.core.stepping.stepper import Pause, Stretch
 from sweep.core.threads import one_blas_thread
-from sweep.core.verdict import StopReason, Verdict
-from sweep.core.walk import Corridor
 from sweep.errors import InputError
 
 #: The loss of every step is kept, at 8 bytes each.
@@ -71,13 +71,41 @@ def train(
     eta: float = 0.3,
     seed: int = 0,
     steps: int | None = None,
-    rates: Sequence[float] = Plan.rates,
-    max_steps: int = Plan.max_steps,
+    rates: Sequence[float] = RunOptions.rates,
+    max_steps: int = RunOptions.max_steps,
     stop_early: bool = True,
     setting: Setting = PAPERS_SETTING,
 ) -> Run:
-    """Train one network on x (m, dim) and y (m,) until it is decided, or for exactly `steps`.
+    """Train one network until each of `rates` is decided, or for exactly `steps` steps.
 
+    Parameters
+    ----------
+    x, y
+        The inputs, of shape (m, dim), and the labels, of shape (m,).
+    width
+        The number of hidden neurons.
+    eta
+        The step size η on the mean squared error.
+    seed
+        With the width, it fixes the random start.
+    steps
+        If given, take exactly this many steps, past convergence and divergence.
+    rates
+        The rates to decide, as multiples of the rate of Theorem 4.3.
+    max_steps
+        A run that gets here is undecided.
+    stop_early
+        If false, go on to convergence, divergence or `max_steps` after the rates are decided.
+    setting
+        The network and its start. The default is the paper's.
+
+    Returns
+    -------
+    Run
+        The verdict, the losses and the final weights.
+
+    Examples
+    --------
     >>> run = train([[1, 0], [0, 1]], [1, -1], width=1000, eta=0.1, seed=0)
     >>> run.verdict.name, run.stop_reason.name
     ('HOLDS', 'PROVED')
@@ -90,56 +118,56 @@ def train(
     if not (np.iterable(rates) and all(map(_is_number, rates))):
         raise InputError(f"rates must be a list of numbers, not {rates!r}.")
     if steps is None:
-        plan = Plan(tuple(rates), _whole("max_steps", max_steps, 0), stop_early)
+        options = RunOptions(tuple(rates), _whole("max_steps", max_steps, 0), stop_early)
     else:
-        plan = Plan(tuple(rates), _whole("steps", steps, 0), stop_early=False)
+        options = RunOptions(tuple(rates), _whole("steps", steps, 0), stop_early=False)
     with one_blas_thread():
         problem = make_problem(x, y, setting)
         check_size(problem.samples, problem.dim, width)
         start = draw_start(problem, width, seed)
-        return trace(problem, start, float(eta), plan, to_the_end=steps is not None)
+        return trace(problem, start, float(eta), options, to_the_end=steps is not None)
 
 
 def trace(
-    problem: Problem, start: Start, eta: float, plan: Plan, *, to_the_end: bool = False
+    problem: Problem, start: Start, eta: float, options: RunOptions, *, to_the_end: bool = False
 ) -> Run:
     """The descent of `descend`, bit for bit, with every loss kept. Call it on one BLAS thread.
 
-    With `to_the_end` it goes on past convergence and divergence, to the plan's last step.
+    With `to_the_end` it goes on past convergence and divergence, to `options.max_steps`.
     """
-    if to_the_end and plan.max_steps > MOST_RECORDED_STEPS:
+    if to_the_end and options.max_steps > MOST_RECORDED_STEPS:
         raise InputError(f"steps is past the limit of {MOST_RECORDED_STEPS:,} recorded losses.")
-    course = Course(problem, start, eta)
-    ledger = course.ledger
-    stretches = [np.array([ledger.initial])]
+    descent = Descent(problem, start, eta)
+    history = descent.history
+    stretches = [np.array([history.initial])]
 
-    def keep_losses(steps: int, losses: Floats) -> None:
-        if steps + len(losses) > MOST_RECORDED_STEPS:
+    def keep_losses(stretch: Stretch) -> None:
+        if stretch.steps[-1] > MOST_RECORDED_STEPS:
             raise InputError(
                 f"The run is past the limit of {MOST_RECORDED_STEPS:,} recorded losses. "
                 "Lower max_steps."
             )
-        stretches.append(losses.copy())
+        stretches.append(stretch.losses.copy())
 
-    course.listeners.append(keep_losses)
+    descent.record = keep_losses
     with np.errstate(all="ignore"):
-        decision = decide(course, plan)
+        decision = decide(descent, options)
         if to_the_end:
             if decision.stop_reason == StopReason.CONVERGED:
-                for _ in stages(course, plan.max_steps):
+                for _ in stages(descent, options.max_steps):
                     pass
-            while ledger.steps < plan.max_steps and UNDERFLOW < ledger.loss < math.inf:
-                course.go(plan.max_steps, Corridor(UNDERFLOW, sys.float_info.max, 1.0))
+            while history.steps < options.max_steps and UNDERFLOW < history.loss < math.inf:
+                descent.advance(options.max_steps, Pause(UNDERFLOW, sys.float_info.max, 1.0))
             # What was seen on the way overrules what the tail was expected to do.
             decision = replace(
                 decision,
-                rate_low=min(decision.rate_low, ledger.rate_kept),
-                rate_high=min(decision.rate_high, ledger.rate_high),
+                rate_low=min(decision.rate_low, history.rate_kept),
+                rate_high=min(decision.rate_high, history.rate_high),
             )
-            beyond_float64 = math.inf if ledger.diverged else 0.0
-            stretches.append(np.full(plan.max_steps - ledger.steps, beyond_float64))
-        weights = _weights(problem, start, course)
-    loss, first_violation = np.concatenate(stretches), ledger.first_violation
+            beyond_float64 = math.inf if history.diverged else 0.0
+            stretches.append(np.full(options.max_steps - history.steps, beyond_float64))
+        weights = _weights(problem, start, descent)
+    loss, first_violation = np.concatenate(stretches), history.first_violation
     return Run(
         verdict=decision.verdict,
         stop_reason=decision.stop_reason,
@@ -149,17 +177,17 @@ def trace(
         rate_high=decision.rate_high,
         loss=loss,
         weights=weights,
-        _diagnose=partial(descend, problem, start, eta, plan),
+        _diagnose=partial(descend, problem, start, eta, options),
     )
 
 
-def _weights(problem: Problem, start: Start, course: Course) -> Weights:
-    moved = weight_movement(course.network)
+def _weights(problem: Problem, start: Start, descent: Descent) -> Weights:
+    moved = weight_movement(descent.network)
     return Weights(
         hidden=start.hidden + moved[:, : problem.dim],
         hidden_bias=moved[:, problem.dim :].sum(axis=1),
         output=start.output,
-        output_bias=float(course.network.bias * course.network.pushed.sum()),
+        output_bias=float(descent.network.bias * descent.network.pushed.sum()),
     )
 
 

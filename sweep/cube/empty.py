@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import xarray as xr
 
-from sweep.core.plan import Plan
-from sweep.core.setting import PAPERS_SETTING
+from sweep.core.model.setting import PAPERS_SETTING
+from sweep.core.options import RunOptions
 from sweep.cube.layout import Layout
 from sweep.cube.study import Content, Study
 from sweep.cube.variables import ADAPTIVE, COORDINATES, SEARCHED_DTYPE, VARIABLES
@@ -19,7 +19,7 @@ def empty_cube(
     eta: Iterable[float] = (0.3,),
     seed: Iterable[int],
     epsilon: Iterable[float] = (0.1,),
-    plan: Plan = Plan(),  # noqa: B008
+    plan: RunOptions = RunOptions(),  # noqa: B008
     adaptive: bool = False,
 ) -> xr.Dataset:
     """A writable cube in memory, with every cell pending."""

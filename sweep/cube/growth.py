@@ -16,7 +16,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 import numpy as np
 
-from sweep.core.problem import Problem, make_problem
+from sweep.core.model.problem import Problem, make_problem
 from sweep.cube.arrays import Array
 from sweep.cube.chunks import DamageError, gather, read_chunks, translate
 from sweep.cube.folders import PARTIAL, ROOT, SPARE_ROOT, Folder

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from sweep.core.arrays import Booleans
-from sweep.core.verdict import Verdict
+from sweep.core.deciding.verdict import Verdict
 from sweep.cube.arrays import Array
 from sweep.cube.chunks import outer
 from sweep.cube.folders import Folder

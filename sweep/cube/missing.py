@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats
-from sweep.core.plan import Plan
-from sweep.core.verdict import Verdict, classify
+from sweep.core.deciding.verdict import Verdict, classify
+from sweep.core.options import RunOptions
 from sweep.cube.arrays import Array, Chunk
 from sweep.cube.chunks import DamageError, outer, read_chunks
 from sweep.cube.folders import Folder
@@ -23,7 +23,7 @@ class Missing:
 
     runs: Booleans  #: (dataset, width, eta, seed): pending, damaged, in error or due for a rerun
     events: Booleans  #: (dataset, width, seed): starts that lack the events of some ε
-    plan: Plan
+    plan: RunOptions
 
 
 @dataclass(eq=False)
@@ -111,13 +111,13 @@ def has_result(verdict: np.ndarray) -> Booleans:
     return (verdict != Verdict.PENDING) & (verdict != Verdict.ERROR)
 
 
-def undecided(rate_low: Floats, rate_high: Floats, plan: Plan) -> Booleans:
+def undecided(rate_low: Floats, rate_high: Floats, plan: RunOptions) -> Booleans:
     """Whether any of the plan's rates is left open."""
     verdicts = [classify(rate_low, rate_high, rate) for rate in plan.rates]
     return (np.array(verdicts) == Verdict.UNDECIDED).any(axis=0)
 
 
-def store_bytes(runs: int, plan: Plan) -> int:
+def store_bytes(runs: int, plan: RunOptions) -> int:
     """The size of a store of so many runs before compression, the training data aside."""
     lengths = {"seed": 1, "step": len(plan.loss_steps), "probe": len(plan.probe_steps)}
     return 2**17 + runs * sum(8 * lengths[variable.dims[-1]] for variable in MEASURED)

@@ -8,9 +8,9 @@ from zarr.abc.buffer import Buffer
 from zarr.buffer import cpu
 from zarr.storage import MemoryStore
 
-from sweep.core.plan import Plan
-from sweep.core.problem import Problem, make_problem
-from sweep.core.setting import Setting
+from sweep.core.model.problem import Problem, make_problem
+from sweep.core.model.setting import Setting
+from sweep.core.options import RunOptions
 from sweep.cube.arrays import Chunk
 from sweep.cube.chunks import DamageError, read_chunks, translate
 from sweep.cube.folders import ROOT, Folder
@@ -38,7 +38,7 @@ def read_cube(folder: Folder) -> xr.Dataset:
     return cube
 
 
-def read_plan(cube: xr.Dataset) -> Plan:
+def read_plan(cube: xr.Dataset) -> RunOptions:
     """The store's plan: all the rates it was ever asked for, and the largest `max_steps`."""
     return read_study(cube).plan
 

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from sweep.core.arrays import Floats, Integers
 from sweep.core.limits import MAX_CELLS
-from sweep.core.plan import Plan
-from sweep.core.setting import Setting
+from sweep.core.model.setting import Setting
+from sweep.core.options import RunOptions
 from sweep.cube.grids import Grid, from_ranges, read_grids, to_ranges, union, with_grid
 from sweep.cube.variables import CELL, RESULTS, START, TEXT
 from sweep.errors import InputError
@@ -42,7 +42,7 @@ class Study:
     eta: Floats
     seed: Integers
     epsilon: Floats
-    plans: tuple[Plan, ...]
+    plans: tuple[RunOptions, ...]
     setting: Setting
     eta_unit: str
     adaptive: bool
@@ -56,7 +56,7 @@ class Study:
             )
 
     @property
-    def plan(self) -> Plan:
+    def plan(self) -> RunOptions:
         return self.plans[-1]
 
     @cached_property
@@ -151,7 +151,9 @@ class Study:
             eta=np.array(fields["eta"], float),
             seed=from_ranges(fields["seed"]),
             epsilon=np.array(fields["epsilon"], float),
-            plans=tuple(Plan(**plan | {"rates": tuple(plan["rates"])}) for plan in fields["plans"]),
+            plans=tuple(
+                RunOptions(**plan | {"rates": tuple(plan["rates"])}) for plan in fields["plans"]
+            ),
             setting=Setting(**fields["setting"]),
             eta_unit=fields["eta_unit"],
             adaptive=fields["adaptive"],

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sweep.core.problem import Problem
+from sweep.core.model.problem import Problem
 from sweep.cube.study import Study
 from sweep.cube.variables import RESULTS, TABLES
 from sweep.spec.schema import absolute_etas

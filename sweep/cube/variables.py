@@ -1,11 +1,12 @@
-"""The one table of the cube's variables. A new diagnostic is a new row."""
+"""The one table of the cube's variables. Those of a run come from `core.measuring`."""
 
 import math
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import Verdict
+from sweep.core.measuring.outcome import REPORTED
 
 CELL = ("dataset", "width", "eta", "seed")
 START = ("dataset", "width", "seed", "epsilon")
@@ -63,40 +64,11 @@ VERDICT = Variable("verdict", CELL, "verdict at rate 1", "int8", Verdict)
 SEARCHED_DTYPE = "uint8"
 RERUN = Variable("rerun", CELL, "undecided, and not yet run under the store's plan", "bool")
 
-#: What a run measures: the fields of `Outcome`, its verdict aside.
-MEASURED = (
-    Variable("stop_reason", CELL, "what ended the run", "int8", StopReason),
-    Variable("steps", CELL, "steps taken"),
-    Variable("first_violation", CELL, "first step seen above the envelope at rate 1"),
-    Variable("rate_low", CELL, "lower bound on the largest rate at which the run holds"),
-    Variable("rate_high", CELL, "upper bound on the largest rate at which the run holds"),
-    Variable("rate_proved", CELL, "best rate proved by the certificate"),
-    Variable("tail_rate", CELL, "rate of the loss's tail"),
-    Variable("loss_initial", CELL, "mean squared error at the start"),
-    Variable("loss_final", CELL, "mean squared error at the end"),
-    Variable("lambda_min_g_initial", CELL, "least eigenvalue of 𝒢 at the start"),
-    Variable("lambda_min_h_initial", CELL, "least eigenvalue of ℋ at the start"),
-    Variable("distance_g_initial", CELL, "spectral distance of 𝒢 from G at the start"),
-    Variable("distance_h_initial", CELL, "spectral distance of ℋ from H at the start"),
-    Variable("lambda_min_g_final", CELL, "least eigenvalue of 𝒢 at the end"),
-    Variable("lambda_min_h_final", CELL, "least eigenvalue of ℋ at the end"),
-    Variable("distance_g_final", CELL, "spectral distance of 𝒢 from G at the end"),
-    Variable("distance_h_final", CELL, "spectral distance of ℋ from H at the end"),
-    Variable("drift_g_final", CELL, "spectral distance of 𝒢 from its start, at the end"),
-    Variable("drift_h_final", CELL, "spectral distance of ℋ from its start, at the end"),
-    Variable("flipped_share_final", CELL, "share of activations flipped, at the end"),
-    Variable("weight_movement_final", CELL, "largest movement of a neuron's weights, at the end"),
-    Variable("bias_movement_final", CELL, "largest movement of a neuron's bias, at the end"),
-    Variable("sliding_pairs", CELL, "(neuron, sample) pairs sliding along zero, at the end"),
-    Variable("loss", CURVE, "mean squared error"),
-    Variable("loss_kernel", CURVE, "mean squared error predicted by the kernel at the start"),
-    Variable("lambda_min_g_probe", PROBE, "least eigenvalue of 𝒢"),
-    Variable("lambda_min_h_probe", PROBE, "least eigenvalue of ℋ"),
-    Variable("drift_g_probe", PROBE, "spectral distance of 𝒢 from its start"),
-    Variable("drift_h_probe", PROBE, "spectral distance of ℋ from its start"),
-    Variable("flipped_share_probe", PROBE, "share of activations flipped"),
-    Variable("weight_movement_probe", PROBE, "largest movement of a neuron's weights"),
-    Variable("bias_movement_probe", PROBE, "largest movement of a neuron's bias"),
+#: What a run reports, its verdict aside.
+MEASURED = tuple(
+    Variable(name, (*CELL, along) if along else CELL, text, "int8" if codes else "float64", codes)
+    for name, text, along, codes in REPORTED
+    if name != VERDICT.name
 )
 
 #: A group's last variable is its seal: written last, it says which cells the others hold.

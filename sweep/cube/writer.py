@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from sweep.core.problem import Problem
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.model.problem import Problem
 from sweep.cube.blocks import Results
 from sweep.cube.buffer import Buffer
 from sweep.cube.chunks import gather

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sweep.core.arrays import Floats, Integers
-from sweep.core.problem import listed
+from sweep.core.model.problem import listed
 from sweep.datasets.columns import folded, kind_of
 from sweep.datasets.numerals import is_gap, text_of, to_numbers
 from sweep.datasets.raw_table import DecimalMark, LabelGroup

@@ -8,7 +8,7 @@ from typing import Literal
 
 import pandas as pd
 
-from sweep.core.problem import listed
+from sweep.core.model.problem import listed
 from sweep.datasets.numerals import is_gap, is_number, text_of
 from sweep.datasets.raw_table import Column
 from sweep.errors import InputError

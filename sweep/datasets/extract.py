@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sweep.core.arrays import Booleans, Floats
-from sweep.core.problem import listed
+from sweep.core.model.problem import listed
 from sweep.datasets.bookkeeping import check_identifiers, refuse_totals
 from sweep.datasets.categories import Categories
 from sweep.datasets.columns import find, is_index, kind_of

@@ -6,7 +6,7 @@ from itertools import dropwhile, takewhile
 import numpy as np
 import pandas as pd
 
-from sweep.core.problem import listed
+from sweep.core.model.problem import listed
 from sweep.datasets.columns import UNNAMED, find, folded
 from sweep.datasets.numerals import is_gap, is_number, text_of
 from sweep.datasets.raw_table import Column, RawTable, ReadOptions

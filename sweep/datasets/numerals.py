@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sweep.core.arrays import Booleans, Floats
-from sweep.core.problem import LARGEST_VALUE, listed
+from sweep.core.model.problem import LARGEST_VALUE, listed
 from sweep.datasets.raw_table import DecimalMark
 from sweep.errors import InputError
 

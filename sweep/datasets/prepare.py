@@ -5,8 +5,8 @@ import logging
 import numpy as np
 
 from sweep.core.arrays import Floats, Integers
-from sweep.core.gram import Pairs, limiting_grams, parallel_rows
-from sweep.core.problem import listed
+from sweep.core.model.gram import RowPairs, limiting_grams, parallel_rows
+from sweep.core.model.problem import listed
 from sweep.datasets.streams import Stream
 from sweep.datasets.training_data import TrainingData
 from sweep.errors import InputError
@@ -100,7 +100,7 @@ def check_directions(data: TrainingData, *, drop: bool) -> TrainingData:
     return _drop(data, np.array(sorted(later), dtype=int), "point the same way as an earlier row")
 
 
-def _parallel_pairs(x: Floats) -> tuple[Pairs, Pairs]:
+def _parallel_pairs(x: Floats) -> tuple[RowPairs, RowPairs]:
     """The pairs of rows that point the same way, and those that point in opposite ways.
 
     A copy of a row is paired only with the original, since m copies would make m²/2 pairs.

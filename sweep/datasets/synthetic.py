@@ -10,8 +10,9 @@ from collections.abc import Callable
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.problem import make_problem
-from sweep.core.setting import Setting
+from sweep.core.model.gram import kernel
+from sweep.core.model.problem import make_problem
+from sweep.core.model.setting import Setting
 from sweep.errors import InputError
 
 TRIES_PER_ROW = 1_000
@@ -87,7 +88,9 @@ def eigenvector_labels(rng: np.random.Generator, x: Floats, rank: int, setting: 
             f"(the least), and cannot be {rank}."
         )
     problem = make_problem(x, np.zeros(samples), setting)
-    values, vectors = np.linalg.eigh(problem.kernel(problem.limit_g))
+    values, vectors = np.linalg.eigh(
+        kernel(problem.products, problem.limit_g, float(setting.biases))
+    )
     index = -rank if rank > 0 else -rank - 1
     if np.sum(np.abs(values - values[index]) < LEAST_GAP * values[-1]) > 1:
         raise InputError(

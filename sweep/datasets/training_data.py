@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sweep.core.arrays import Floats, Integers
-from sweep.core.problem import Problem, make_problem
-from sweep.core.setting import PAPERS_SETTING, Setting
+from sweep.core.model.problem import Problem, make_problem
+from sweep.core.model.setting import PAPERS_SETTING, Setting
 from sweep.errors import InputError
 
 

@@ -14,7 +14,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.problem import Problem
+from sweep.core.model.problem import Problem
 from sweep.core.threads import one_blas_thread
 from sweep.engine.installation import Installation, check_installation, this_installation
 

@@ -13,7 +13,7 @@ import distributed
 import numpy as np
 
 from sweep.core.arrays import Integers
-from sweep.core.problem import Problem, make_problem
+from sweep.core.model.problem import Problem, make_problem
 from sweep.engine.backlog import Backlog, batch_seconds
 from sweep.engine.batch import Results, Terms, compute
 from sweep.engine.clusters import Pool

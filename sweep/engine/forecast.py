@@ -8,12 +8,12 @@ import numpy as np
 
 from sweep.analysis import seeds_to_certify
 from sweep.core.arrays import Booleans
-from sweep.core.descent import descend
-from sweep.core.plan import Plan
-from sweep.core.problem import Problem, make_problem
-from sweep.core.start import draw_start
+from sweep.core.deciding.verdict import StopReason
+from sweep.core.descend import descend
+from sweep.core.model.problem import Problem, make_problem
+from sweep.core.model.start import draw_start
+from sweep.core.options import RunOptions
 from sweep.core.threads import one_blas_thread
-from sweep.core.verdict import StopReason
 from sweep.cube import Store, store_bytes, survey
 from sweep.engine.loading import LoadedSpec, SpecLike, load_with_data
 
@@ -89,7 +89,7 @@ def _notes(study: LoadedSpec) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _mean_seconds(study: LoadedSpec, missing: Booleans, plan: Plan) -> float:
+def _mean_seconds(study: LoadedSpec, missing: Booleans, plan: RunOptions) -> float:
     """The mean CPU time of the missing runs, from a sample."""
     runs, names, grid = np.flatnonzero(missing), list(study.problems), study.spec.grid
     # Steps of the golden ratio spread evenly, wherever the deadline cuts the sample short.
@@ -98,7 +98,7 @@ def _mean_seconds(study: LoadedSpec, missing: Booleans, plan: Plan) -> float:
     seconds: list[float] = []
     dear: dict[tuple[Problem, int, float], float] = {}
     with one_blas_thread():
-        _run_seconds(make_problem([[1, 0], [1, 1]], [1, -1]), 64, 0.1, 0, Plan())  # Compiles.
+        _run_seconds(make_problem([[1, 0], [1, 1]], [1, -1]), 64, 0.1, 0, RunOptions())  # Compiles.
         deadline = time.process_time() + CALIBRATION_SECONDS
         for dataset, width, eta, seed in zip(*sample, strict=True):
             name = names[dataset]
@@ -111,7 +111,7 @@ def _mean_seconds(study: LoadedSpec, missing: Booleans, plan: Plan) -> float:
     return float(np.mean(seconds))
 
 
-def _run_seconds(problem: Problem, width: int, eta: float, seed: int, plan: Plan) -> float:
+def _run_seconds(problem: Problem, width: int, eta: float, seed: int, plan: RunOptions) -> float:
     """A run's CPU time. One that is cut short is extended to where a wide network would end."""
     timed_width = min(width, max(MOST_PAIRS // problem.samples, 1))
     steps, earlier_steps, earlier_seconds = 0, 0, 0.0

@@ -1,21 +1,18 @@
 """A batch of a grid's runs, as a worker computes it: draw the start, check its events, descend."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache, partial
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.core.outcome import Outcome
-from sweep.core.plan import Plan
-from sweep.core.problem import Problem
-from sweep.core.start import draw_start
+from sweep.core.measuring.outcome import REPORTED, Outcome
+from sweep.core.model.problem import Problem
+from sweep.core.model.start import draw_start
+from sweep.core.options import RunOptions
 from sweep.theory.start_events import start_events
-
-OUTCOME_FIELDS = [field.name for field in fields(Outcome)]
 
 
 class _Computed(NamedTuple):
@@ -24,7 +21,7 @@ class _Computed(NamedTuple):
 
 
 class GridOutput(NamedTuple):
-    outcomes: dict[str, np.ndarray]  #: each field of Outcome, over the runs that trained
+    outcomes: dict[str, np.ndarray]  #: each reported quantity, over the runs that trained
     events: Floats  #: (runs with events, epsilon, 6)
 
 
@@ -38,10 +35,10 @@ class GridBatch:
     trains: Booleans  #: whether to descend; if not, only the start's events are wanted
     with_events: Booleans  #: whether the events of the run's start are wanted
     epsilon: Floats
-    plan: Plan
+    plan: RunOptions
 
     def runs(self, problem: Problem) -> Iterator[Callable[[], _Computed]]:
-        from sweep.core.descent import descend  # Loads Numba, which the driver does not need.
+        from sweep.core.descend import descend  # Loads Numba, which the driver does not need.
 
         start_of = lru_cache(maxsize=1)(partial(draw_start, problem))
 
@@ -56,8 +53,8 @@ class GridBatch:
 
     def pack(self, values: list[_Computed]) -> GridOutput:
         outcomes = [value.outcome for value in values if value.outcome is not None]
-        columns = zip(*map(attrgetter(*OUTCOME_FIELDS), outcomes), strict=True)
+        columns = zip(*map(Outcome.values, outcomes), strict=True)
         return GridOutput(
-            dict(zip(OUTCOME_FIELDS, map(np.array, columns), strict=False)),
+            {each.name: np.array(column) for each, column in zip(REPORTED, columns, strict=False)},
             np.array([value.events for value in values if value.events is not None]),
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 from sweep.core.arrays import Floats
 from sweep.core.limits import run_bytes
-from sweep.core.problem import Problem
+from sweep.core.model.problem import Problem
 from sweep.core.threads import one_blas_thread
 from sweep.datasets import TrainingData
 from sweep.spec import Spec, load_spec

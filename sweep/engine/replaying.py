@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from sweep.core.start import draw_start
+from sweep.core.deciding.verdict import Verdict
+from sweep.core.model.start import draw_start
 from sweep.core.threads import one_blas_thread
 from sweep.core.train import Run, trace
-from sweep.core.verdict import Verdict
 from sweep.cube import Store, open_cube, read_plan, read_problem
 from sweep.cube.variables import CELL
 from sweep.errors import InputError

@@ -11,7 +11,7 @@ from distributed import Client
 
 from sweep.analysis.adaptive import Goal, Search, Step
 from sweep.core.arrays import Booleans, Integers
-from sweep.core.verdict import Verdict, classify
+from sweep.core.deciding.verdict import Verdict, classify
 from sweep.cube import Store, Writer
 from sweep.engine.clusters import Address, ClusterChoice
 from sweep.engine.dispatch import Dispatcher

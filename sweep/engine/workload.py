@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple, Protocol
 
 from sweep.core.arrays import Integers
-from sweep.core.problem import Problem
+from sweep.core.model.problem import Problem
 from sweep.engine.batch import Batch, Results
 
 

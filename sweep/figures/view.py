@@ -12,7 +12,7 @@ from sweep.analysis import failure_probability, smallest_width
 from sweep.analysis.counting import CAPITAL_LAMBDA, Rate, verdicts_at
 from sweep.analysis.inference import Interval
 from sweep.analysis.selection import is_searched
-from sweep.core.verdict import Verdict
+from sweep.core.deciding.verdict import Verdict
 from sweep.cube import read_setting
 from sweep.cube.reader import read_study
 from sweep.cube.selection import with_constants

@@ -13,9 +13,9 @@ from pydantic import Field, field_validator, model_validator
 
 from sweep.core.arrays import Floats
 from sweep.core.limits import ETA_RANGE, MAX_CELLS, MAX_ETA, MIN_ETA, check_size
-from sweep.core.plan import MOST_STEPS, Plan
-from sweep.core.problem import Problem
-from sweep.core.setting import Setting
+from sweep.core.model.problem import Problem
+from sweep.core.model.setting import Setting
+from sweep.core.options import MOST_STEPS, RunOptions
 from sweep.datasets import TrainingData
 from sweep.errors import InputError
 from sweep.spec.axes import IntegerAxis, PositiveAxis, ProbabilityAxis, Seeds
@@ -54,13 +54,13 @@ class Grid(Table):
 
 
 class Train(Table):
-    """The unit of η, and the keys of `Plan`."""
+    """The unit of η, and the keys of `RunOptions`."""
 
     eta_unit: Literal["absolute", "stability"] = "absolute"
-    rates: PositiveAxis = Plan.rates
-    max_steps: Annotated[Count, Field(le=MOST_STEPS)] = Plan.max_steps
-    stop_early: bool = Plan.stop_early
-    probes_per_decade: Annotated[Count, Field(le=100)] = Plan.probes_per_decade
+    rates: PositiveAxis = RunOptions.rates
+    max_steps: Annotated[Count, Field(le=MOST_STEPS)] = RunOptions.max_steps
+    stop_early: bool = RunOptions.stop_early
+    probes_per_decade: Annotated[Count, Field(le=100)] = RunOptions.probes_per_decade
 
 
 def absolute_etas(etas: ArrayLike, eta_unit: str, problem: Problem) -> Floats:
@@ -93,8 +93,8 @@ class Spec(Table):
     cluster: Cluster | None = None
 
     @property
-    def plan(self) -> Plan:
-        return Plan(**self.train.model_dump(exclude={"eta_unit"}))
+    def plan(self) -> RunOptions:
+        return RunOptions(**self.train.model_dump(exclude={"eta_unit"}))
 
     @property
     def setting(self) -> Setting:

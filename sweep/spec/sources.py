@@ -27,7 +27,7 @@ from pydantic import (
 
 from sweep.core.arrays import Floats
 from sweep.core.limits import check_size
-from sweep.core.setting import Setting
+from sweep.core.model.setting import Setting
 from sweep.datasets import TrainingData, prepare, synthetic
 from sweep.datasets.streams import Stream
 from sweep.spec.axes import IntegerAxis, PositiveAxis

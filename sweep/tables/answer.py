@@ -11,7 +11,7 @@ from sweep.analysis.counting import Rate, finished, rate_multiple, verdicts_at
 from sweep.analysis.inference import Interval
 from sweep.analysis.selection import NOT_ASKED, is_searched
 from sweep.analysis.undecided import undecided_by_cause
-from sweep.core.verdict import Verdict
+from sweep.core.deciding.verdict import Verdict
 from sweep.cube.reader import read_study
 from sweep.tables.formats import paragraph, to_text
 from sweep.tables.frames import with_axes

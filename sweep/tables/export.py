@@ -10,7 +10,7 @@ from pyarrow.csv import CSVWriter
 from pyarrow.parquet import ParquetWriter
 
 from sweep.analysis.counting import Rate, as_words, finished, verdicts_at
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.cube.variables import CELL, MEASURED
 from sweep.tables.formats import without_formulas
 from sweep.tables.frames import tidy

@@ -11,7 +11,7 @@ import xarray as xr
 
 from sweep.analysis.counting import finished, verdicts_at
 from sweep.analysis.selection import NOT_ASKED
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.cube.reader import read_study
 from sweep.tables.answer import heading
 from sweep.tables.formats import paragraph, to_text

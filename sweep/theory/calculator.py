@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from sweep.core.problem import Problem, make_problem
+from sweep.core.model.problem import Problem, make_problem
 from sweep.errors import InputError
 from sweep.theory import demands
 from sweep.theory.constants import LEAST_EPSILON, Constants

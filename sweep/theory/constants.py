@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sweep.core.problem import Problem
+from sweep.core.model.problem import Problem
 
 #: A float, a NumPy array or an xarray.DataArray. Every formula here broadcasts.
 Values = Any

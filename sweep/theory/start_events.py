@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.problem import Problem
-from sweep.core.start import Start
+from sweep.core.model.problem import Problem
+from sweep.core.model.start import Start
 from sweep.theory.constants import Constants, Values, delta_of, output_weight_bound
 
 

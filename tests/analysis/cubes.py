@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from sweep.core.plan import Plan
-from sweep.core.problem import make_problem
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.model.problem import make_problem
+from sweep.core.options import RunOptions
 from sweep.cube import empty_cube
 from sweep.theory.calculator import bounds_of
 from sweep.theory.constants import Constants
 
 HOLDS, FAILS, UNDECIDED, ERROR = (int(verdict) for verdict in list(Verdict)[1:])
-PLAN = Plan(max_steps=100)
+PLAN = RunOptions(max_steps=100)
 
 
 def cube_of(verdict, *, width=None, eta=None, epsilon=(0.1,), adaptive=False):
@@ -24,7 +24,7 @@ def cube_of(verdict, *, width=None, eta=None, epsilon=(0.1,), adaptive=False):
         eta=np.arange(1, etas + 1) / 10 if eta is None else eta,
         seed=range(seeds),
         epsilon=epsilon,
-        plan=PLAN if verdict.size < 20_000 else Plan(max_steps=0),
+        plan=PLAN if verdict.size < 20_000 else RunOptions(max_steps=0),
         adaptive=adaptive,
     )
     cube.verdict.values[...] = verdict

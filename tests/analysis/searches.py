@@ -5,7 +5,7 @@ import numpy as np
 from sweep.analysis.adaptive import Search
 from sweep.analysis.inference import Inference
 from sweep.analysis.threshold import Counts, bracket
-from sweep.core.verdict import Verdict
+from sweep.core.deciding.verdict import Verdict
 
 WIDTHS = np.geomspace(16, 1024, 25).round().astype(int)
 EPSILON = np.array([0.02, 0.1])

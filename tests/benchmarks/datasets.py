@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sweep.core.start import draw_start
+from sweep.core.model.start import draw_start
 from sweep.errors import InputError
 from sweep.theory.start_events import start_events
 from tests.benchmarks.rows import Row

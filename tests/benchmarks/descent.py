@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import sweep
-from sweep.core.problem import make_problem
+from sweep.core.model.problem import make_problem
 from tests.benchmarks.peer import cpu_seconds, jax_step_seconds, numpy_step_seconds, one_core
 from tests.benchmarks.rows import Row
 from tests.core.paper import sphere

@@ -32,7 +32,7 @@ print(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), usage.ru_utim
 
 #: Workers then descend once for each η and repeat that outcome, which leaves the engine's own cost.
 STAND_IN = """
-from sweep.core import descent
+from sweep.core import descend as descent
 
 def repeat(problem, start, eta, plan, descend=descent.descend, known={}):
     return known.get(eta) or known.setdefault(eta, descend(problem, start, eta, plan))

@@ -4,21 +4,21 @@ from functools import partial
 
 import numpy as np
 
-from sweep.core.descent import descend
-from sweep.core.plan import Plan
-from sweep.core.problem import make_problem
-from sweep.core.start import draw_start
+from sweep.core.descend import descend
+from sweep.core.model.problem import make_problem
+from sweep.core.model.start import draw_start
+from sweep.core.options import RunOptions
 from tests.benchmarks.peer import cpu_seconds, one_core
 from tests.benchmarks.rows import Row
 from tests.core.paper import sphere
 
 
-class Unsampled(Plan):
+class Unsampled(RunOptions):
     probe_steps = loss_steps = np.array([0])
 
 
-def one_run(problem, width, seed, plan):
-    descend(problem, draw_start(problem, width, seed), 0.3, plan)
+def one_run(problem, width, seed, options):
+    descend(problem, draw_start(problem, width, seed), 0.3, options)
 
 
 def measure(tiny=False):
@@ -29,7 +29,10 @@ def measure(tiny=False):
             for width in 2 ** np.arange(4, widest.bit_length()):
                 for seed in range(2 if tiny else 40):
                     run = partial(one_run, problem, width, seed)
-                    seconds += [cpu_seconds(partial(run, plan()), 2) for plan in (Plan, Unsampled)]
+                    seconds += [
+                        cpu_seconds(partial(run, options()), 2)
+                        for options in (RunOptions, Unsampled)
+                    ]
         name = f"{samples} × {dim} data, widths 16 to {widest}: added by the default sampling"
         rows.append(Row(name, 100 * (seconds[0] / seconds[1] - 1), "%", "≤ 25"))
     return rows

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from sweep.core.verdict import Verdict
+from sweep.core.deciding.verdict import Verdict
 from sweep.cube import open_cube, store_bytes
 from sweep.cube.variables import MEASURED
 from tests.benchmarks.rows import Row

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 import sweep
-from sweep.core.course import Course
-from sweep.core.decision import FLOOR
-from sweep.core.start import draw_start
+from sweep.core.deciding.descent import Descent
+from sweep.core.deciding.envelope import FLOOR
+from sweep.core.model.start import draw_start
 from sweep.cube import read_problem
 from tests.benchmarks.peer import jax_step_seconds, numpy_step_seconds, one_core
 from tests.benchmarks.rows import Row
@@ -47,9 +47,9 @@ def steps_without_proofs(problem, runs):
     """The steps that runs of one width take to a violation or the floor."""
     steps = runs.steps.values.copy()
     for seed in np.flatnonzero(runs.stop_reason.values == sweep.StopReason.PROVED):
-        course = Course(problem, draw_start(problem, int(runs.width), seed), 0.3)
-        course.fall(FLOOR * course.ledger.initial, until=10**7)
-        steps[seed] = course.ledger.steps
+        descent = Descent(problem, draw_start(problem, int(runs.width), seed), 0.3)
+        descent.fall(FLOOR * descent.history.initial, until=10**7)
+        steps[seed] = descent.history.steps
     return steps.sum()
 
 

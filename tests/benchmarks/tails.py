@@ -4,14 +4,15 @@ from collections import Counter
 
 import numpy as np
 
-from sweep.core.course import Course
-from sweep.core.decision import FLOOR, decide
-from sweep.core.plan import Plan
-from sweep.core.problem import make_problem
-from sweep.core.setting import Setting
-from sweep.core.start import draw_start
-from sweep.core.tail import stages
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding.decision import decide
+from sweep.core.deciding.descent import Descent
+from sweep.core.deciding.envelope import FLOOR
+from sweep.core.deciding.tail import stages
+from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.model.problem import make_problem
+from sweep.core.model.setting import Setting
+from sweep.core.model.start import draw_start
+from sweep.core.options import RunOptions
 from tests.benchmarks.peer import one_core
 from tests.benchmarks.rows import Row
 from tests.core.paper import sphere
@@ -30,17 +31,17 @@ def small_runs(number):
         yield problem, start, rng.uniform(0.6, 1.3) * problem.stability_limit
 
 
-def largest_rate(course):
+def largest_rate(descent):
     """Follow a descent to the last depth. Give the largest rate that it keeps, and its slope."""
-    ledger = course.ledger
-    course.fall(FLOOR * ledger.initial, until=Plan.max_steps)
-    if ledger.loss == 0 or ledger.diverged:
-        return ledger.rate_high, np.inf
-    if len(ledger.milestones) < 2:
-        ledger.milestones = ((0, ledger.initial), *ledger.milestones)
-    for _ in stages(course):
+    history = descent.history
+    descent.fall(FLOOR * history.initial, until=RunOptions.max_steps)
+    if history.loss == 0 or history.diverged:
+        return history.rate_high, np.inf
+    if len(history.milestones) < 2:
+        history.milestones = ((0, history.initial), *history.milestones)
+    for _ in stages(descent):
         pass
-    return ledger.rate_high, ledger.recent_rates()[-1] if ledger.loss else np.inf
+    return history.rate_high, history.recent_rates()[-1] if history.loss else np.inf
 
 
 def contradictions(decision, kept, slope):
@@ -56,15 +57,15 @@ def measure(tiny=False):
     with one_core(), np.errstate(all="ignore"):
         for number in range(6 if tiny else 200_000 // RUNS_PER_DATASET):
             for run in small_runs(number):
-                course = Course(*run)
-                decision = decide(course, Plan())
+                descent = Descent(*run)
+                decision = decide(descent, RunOptions())
                 counts["runs"] += 1
                 counts["undecided"] += decision.verdict == Verdict.UNDECIDED
                 if decision.stop_reason not in (StopReason.PROVED, StopReason.CONVERGED):
                     continue  # the violation was seen
                 counts["tails"] += decision.stop_reason == StopReason.CONVERGED
                 # A descent that pauses at other steps rounds differently.
-                for rounding, followed in (("same", course), ("other", Course(*run))):
+                for rounding, followed in (("same", descent), ("other", Descent(*run))):
                     verdict, interval = contradictions(decision, *largest_rate(followed))
                     counts[rounding, "verdicts"] += verdict
                     counts[rounding, "intervals"] += interval

@@ -4,21 +4,24 @@ import numpy as np
 import pytest
 
 import sweep
-from sweep.core import certificate
-from sweep.core.certificate import certify, contraction, reach
-from sweep.core.course import Course
-from sweep.core.decision import decide, prove
-from sweep.core.kinks import pin, within_reach
-from sweep.core.network import build_network, dense_step
-from sweep.core.plan import Plan
-from sweep.core.problem import make_problem
-from sweep.core.setting import Setting
-from sweep.core.start import draw_start, start_from
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding import certificate
+from sweep.core.deciding.certificate import certify, contraction, reach
+from sweep.core.deciding.decision import decide
+from sweep.core.deciding.descent import Descent
+from sweep.core.deciding.envelope import prove
+from sweep.core.deciding.pinning import pin
+from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.model.network import build_network
+from sweep.core.model.pairs import within_reach
+from sweep.core.model.problem import make_problem
+from sweep.core.model.setting import Setting
+from sweep.core.model.start import draw_start, start_from
+from sweep.core.options import RunOptions
+from sweep.core.stepping.dense import dense_step, empty_move
 from tests.core.paper import sphere
 
 
-def random_course(rng):
+def random_descent(rng):
     """A small run, caught somewhere between its start and deep in its tail."""
     samples, dim = rng.integers(1, 7), rng.integers(2, 6)
     x, y = sphere(samples, dim, rng.integers(2**32))
@@ -26,9 +29,9 @@ def random_course(rng):
         x * rng.uniform(0.5, 2, (samples, 1)), y, Setting(biases=rng.random() < 0.7)
     )
     start = draw_start(problem, int(2 ** rng.uniform(1, 8)), rng.integers(2**32))
-    course = Course(problem, start, rng.uniform(0.05, 1) * problem.stability_limit)
-    course.fall(10 ** -rng.uniform(0, 9) * course.ledger.initial, until=3000)
-    return course
+    descent = Descent(problem, start, rng.uniform(0.05, 1) * problem.stability_limit)
+    descent.fall(10 ** -rng.uniform(0, 9) * descent.history.initial, until=3000)
+    return descent
 
 
 def continued(network, steps):
@@ -36,7 +39,7 @@ def continued(network, steps):
     active, flipped = network.preactivations >= 0, np.zeros(network.preactivations.shape, bool)
     squares = [network.residual @ network.residual]
     while len(squares) <= steps and 1e-100 < squares[-1] < 1e100:
-        dense_step(network)
+        dense_step(network, empty_move(network))
         flipped |= (network.preactivations >= 0) != active
         squares.append(network.residual @ network.residual)
     return np.array(squares) / squares[0], flipped
@@ -50,21 +53,21 @@ def breaks(found, losses):
 def test_thousands_of_proofs_hold_at_their_very_edge():
     rng, proofs, with_uncertain_pairs = np.random.default_rng(0), 0, 0
     while proofs < 2000:
-        course = random_course(rng)
-        network, ledger = course.network, course.ledger
-        if ledger.diverged or ledger.loss == 0:
+        descent = random_descent(rng)
+        network, history = descent.network, descent.history
+        if history.diverged or history.loss == 0:
             continue
         found = certify(network, 1e-6, overshoot=rng.random() < 0.7)
         if found is None:
             continue
-        rate = prove(course, 1e-6 / ledger.rho, last=True)
+        rate = prove(descent, 1e-6 / history.rho, last=True)
         uncertain = within_reach(network, reach(network, found.shrink))
         losses, flipped = continued(network, 100)
         assert not breaks(found, losses)
         assert not (flipped & ~uncertain).any()
         if rate > 0:
-            envelope = (1 - rate * ledger.rho) ** (ledger.steps + np.arange(len(losses)))
-            assert (losses * ledger.loss <= envelope * ledger.initial * (1 + 1e-11)).all()
+            envelope = (1 - rate * history.rho) ** (history.steps + np.arange(len(losses)))
+            assert (losses * history.loss <= envelope * history.initial * (1 + 1e-11)).all()
         proofs += 1
         with_uncertain_pairs += flipped.any()
     assert with_uncertain_pairs > 300
@@ -93,9 +96,9 @@ def test_no_proof_claims_more_than_the_derivation(monkeypatch):
     monkeypatch.setattr(certificate, "pin", spy)
     rng, proofs = np.random.default_rng(1), 0
     while proofs < 500:
-        course = random_course(rng)
-        network = course.network
-        if course.ledger.diverged or course.ledger.loss == 0:
+        descent = random_descent(rng)
+        network = descent.network
+        if descent.history.diverged or descent.history.loss == 0:
             continue
         if found := certify(network, 1e-6, overshoot=True):
             assert found.shrink <= claimed_shrink(network, pinned[-1], certificate.CAP)
@@ -169,7 +172,7 @@ def test_the_pinned_kernel_is_its_definition():
 def test_holding_runs_are_proved(width, share):
     problem = make_problem(*sphere(32, 16))
     starts = [draw_start(problem, width, seed) for seed in range(30)]
-    decisions = [decide(Course(problem, start, 0.3), Plan()) for start in starts]
+    decisions = [decide(Descent(problem, start, 0.3), RunOptions()) for start in starts]
     holding = [decision for decision in decisions if decision.verdict == Verdict.HOLDS]
     assert np.mean([decision.stop_reason == StopReason.PROVED for decision in holding]) >= share
 

@@ -1,17 +1,20 @@
 """Verdicts at the extremes, and the interval that brackets a run's largest rate."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
 
 import sweep
 from sweep import Setting, StopReason, Verdict
-from sweep.core.course import Course
-from sweep.core.ledger import Ledger
-from sweep.core.plan import Plan
-from sweep.core.problem import make_problem
-from sweep.core.start import draw_start, start_from
+from sweep.core.deciding.descent import Descent
+from sweep.core.deciding.history import LossHistory
+from sweep.core.descend import descend
+from sweep.core.model.problem import make_problem
+from sweep.core.model.start import draw_start, start_from
+from sweep.core.options import RunOptions
+from sweep.core.stepping.stepper import Stretch
 from sweep.core.train import trace
 from tests.core.paper import reference_data
 
@@ -64,10 +67,10 @@ def test_the_first_violation_is_the_first_step_above_the_envelope():
 
 
 def test_a_proofs_overshoot_must_fit_under_the_envelope():
-    ledger = Ledger(rho=0.1, samples=1, initial=1.0, loss=1.0)
-    ledger.enter(np.array([0.5, 0.4]))
-    assert ledger.rate_with_room(1.0) == pytest.approx((1 - 0.4**0.5) / 0.1)
-    assert ledger.rate_with_room(1.25) == pytest.approx((1 - 0.5**0.5) / 0.1)
+    history = LossHistory(rho=0.1, samples=1, initial=1.0, loss=1.0)
+    history.enter(Stretch(np.array([1, 2]), np.array([0.5, 0.4])))
+    assert history.rate_with_room(1.0) == pytest.approx((1 - 0.4**0.5) / 0.1)
+    assert history.rate_with_room(1.25) == pytest.approx((1 - 0.5**0.5) / 0.1)
 
 
 def test_one_run_decides_several_rates():
@@ -87,10 +90,10 @@ def test_the_interval_brackets_the_rate_far_past_the_floor(width, eta):
     for seed in range(10):
         run = sweep.train(X, Y, width=width, eta=eta, seed=seed)
         if run.stop_reason in (StopReason.CONVERGED, StopReason.PROVED):
-            course = Course(problem, draw_start(problem, width, seed), eta)
-            course.fall(1e-100, until=10**6)
-            course.fall(1e-150, until=10**6)
-            largest = min(course.ledger.rate_high, course.ledger.recent_rates()[-1])
+            descent = Descent(problem, draw_start(problem, width, seed), eta)
+            descent.fall(1e-100, until=10**6)
+            descent.fall(1e-150, until=10**6)
+            largest = min(descent.history.rate_high, descent.history.recent_rates()[-1])
             assert run.rate_low <= largest * (1 + 1e-12) <= run.rate_high * (1 + 2e-12)
             compared += 1
     assert compared
@@ -100,7 +103,7 @@ def test_the_interval_brackets_the_rate_far_past_the_floor(width, eta):
 def test_rounding_past_the_floor_fakes_no_failure(samples):
     """With no active neuron and equal labels, the residual shrinks by exactly 1 − 2η a step."""
     problem, eta = make_problem(np.eye(samples), np.ones(samples)), 0.07
-    run = trace(problem, start_from(problem, -np.ones((1, samples)), np.ones(1)), eta, Plan())
+    run = trace(problem, start_from(problem, -np.ones((1, samples)), np.ones(1)), eta, RunOptions())
     exact = (1 - (1 - 2 * eta) ** 2) / (eta * problem.decay)
     assert run.rate_low <= exact <= run.rate_high * (1 + 1e-9)
 
@@ -109,7 +112,7 @@ def test_the_prediction_sees_a_slow_mode_that_the_loss_does_not_show():
     """Two steady neurons carry one sample each, and the slow one's is all but fitted."""
     problem = make_problem(np.eye(2), [8.0, 1.0 + 1e-14], Setting(biases=False))
     start = start_from(problem, np.array([[9.0, -9.0], [-9.0, 10.0]]), np.array([1.0, 0.1]))
-    run = trace(problem, start, 0.5, Plan(rates=(2.0,), stop_early=False))
+    run = trace(problem, start, 0.5, RunOptions(rates=(2.0,), stop_early=False))
     slow = (1 - (1 - 0.5 * 0.1**2) ** 2) / (0.5 * problem.decay)
     assert run.rate_low <= slow < 2
 
@@ -119,6 +122,16 @@ def test_a_run_that_outgrows_the_record_is_stopped(monkeypatch):
     assert sweep.train(X, Y, width=4, eta=1e6, max_steps=10**12).steps == 1
     with pytest.raises(sweep.InputError, match="Lower max_steps"):
         sweep.train(X, Y, width=4, eta=1e-20, max_steps=10**12)
+
+
+def test_a_run_reports_its_progress_and_can_be_stopped():
+    problem, seen = make_problem(X, Y), []
+    run = partial(descend, problem, draw_start(problem, 64, 0), 0.3, RunOptions(stop_early=False))
+    outcome = run(on_progress=seen.append)
+    assert seen[-1] == (outcome.steps, 1.0)
+    assert 0 < seen[0].share_done < seen[len(seen) // 2].share_done < 1
+    with pytest.raises(ZeroDivisionError):
+        run(on_progress=lambda progress: 1 / 0)
 
 
 def test_a_network_that_already_fits_holds():

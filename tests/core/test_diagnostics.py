@@ -1,17 +1,15 @@
 """A run's diagnostics against their definitions, computed from the literal descent."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 
-from sweep.core.course import Course
-from sweep.core.descent import descend
-from sweep.core.kinks import sliding_pairs
-from sweep.core.network import dense_step
-from sweep.core.plan import Plan
-from sweep.core.problem import make_problem
-from sweep.core.start import draw_start
+from sweep.core.deciding.descent import Descent
+from sweep.core.descend import descend
+from sweep.core.model.pairs import sliding_pairs
+from sweep.core.model.problem import make_problem
+from sweep.core.model.start import draw_start
+from sweep.core.options import RunOptions
+from sweep.core.stepping.dense import dense_step, empty_move
 from sweep.core.train import trace
 from tests.core.paper import descend_literally, reference_data, sphere
 
@@ -20,16 +18,16 @@ from tests.core.paper import descend_literally, reference_data, sphere
 def test_diagnostics_are_their_definitions(samples, dim):
     x, y = sphere(samples, dim)
     x *= np.linspace(0.5, 1.5, samples)[:, None]
-    problem, plan = make_problem(x, y), Plan(max_steps=100, stop_early=False)
+    problem, options = make_problem(x, y), RunOptions(max_steps=100, stop_early=False)
     start = draw_start(problem, 150, 0)
-    outcome = descend(problem, start, 0.2, plan)
+    outcome = descend(problem, start, 0.2, options)
 
     def grams(active):
         gram_g = (active.T * start.output**2) @ active
         return {"g": gram_g, "h": x @ x.T * gram_g}
 
     opening, limits = start.hidden @ x.T >= 0, {"g": problem.limit_g, "h": problem.limit_h}
-    for probe, step in enumerate(plan.probe_steps):
+    for probe, step in enumerate(options.probe_steps):
         losses, hidden, bias, _ = descend_literally(x, y, start.hidden, start.output, 0.2, step)
         active = hidden @ x.T + bias[:, None] >= 0
         expected = {
@@ -47,32 +45,32 @@ def test_diagnostics_are_their_definitions(samples, dim):
             assert getattr(outcome, f"{name}_probe")[probe] == pytest.approx(value), name
     for name, value in expected.items():
         assert getattr(outcome, f"{name}_final") == pytest.approx(value), name
-    np.testing.assert_allclose(outcome.loss, losses[plan.loss_steps])
+    np.testing.assert_allclose(outcome.loss, losses[options.loss_steps])
 
     step = np.eye(samples) - 0.4 / samples * (sum(grams(opening).values()) + 1)
-    frozen = [np.linalg.matrix_power(step, n) @ start.residual for n in plan.loss_steps]
+    frozen = [np.linalg.matrix_power(step, n) @ start.residual for n in options.loss_steps]
     np.testing.assert_allclose(outcome.loss_kernel, np.mean(np.square(frozen), axis=1))
 
 
 def test_a_trace_is_the_same_run_bit_for_bit():
-    problem, plan = make_problem(*reference_data()), Plan()
+    problem, options = make_problem(*reference_data()), RunOptions()
     start = draw_start(problem, 64, 3)
-    outcome, run = descend(problem, start, 0.3, plan), trace(problem, start, 0.3, plan)
-    reached = plan.loss_steps <= run.steps
-    assert np.array_equal(outcome.loss[reached], run.loss[plan.loss_steps[reached]])
+    outcome, run = descend(problem, start, 0.3, options), trace(problem, start, 0.3, options)
+    reached = options.loss_steps <= run.steps
+    assert np.array_equal(outcome.loss[reached], run.loss[options.loss_steps[reached]])
     assert np.isnan(outcome.loss[~reached]).all()
     assert (outcome.rate_low, outcome.rate_high) == (run.rate_low, run.rate_high)
 
 
 def test_sliding_pairs_are_those_that_go_on_flipping():
     problem = make_problem(*reference_data())
-    course = Course(problem, draw_start(problem, 64, 1), 0.3)
-    course.fall(1e-20, until=10**6)
-    network, sliding = course.network, sliding_pairs(course.network)
+    descent = Descent(problem, draw_start(problem, 64, 1), 0.3)
+    descent.fall(1e-20, until=10**6)
+    network, sliding = descent.network, sliding_pairs(descent.network)
     flips = np.zeros(sliding.shape)
     for _ in range(2000):
         active = network.preactivations >= 0
-        dense_step(network)
+        dense_step(network, empty_move(network))
         flips += active != (network.preactivations >= 0)
     assert sliding.sum() > 20
     assert np.sum(sliding != (flips > 2)) <= 1
@@ -80,7 +78,7 @@ def test_sliding_pairs_are_those_that_go_on_flipping():
 
 @pytest.mark.parametrize(("samples", "dim"), [(2, 2), (4, 3), (5, 9), (8, 3), (12, 4), (16, 8)])
 def test_no_bit_depends_on_where_the_arrays_lie_in_memory(samples, dim):
-    problem, plan = make_problem(*sphere(samples, dim)), Plan(max_steps=1000)
+    problem, options = make_problem(*sphere(samples, dim)), RunOptions(max_steps=1000)
     rng, clutter = np.random.default_rng(0), []
     for width in (2, 4, 16, 32, 200):
         outcomes = set()
@@ -88,6 +86,6 @@ def test_no_bit_depends_on_where_the_arrays_lie_in_memory(samples, dim):
             clutter += [np.empty(size) for size in rng.integers(1, 30, 30)]
             rng.shuffle(clutter)
             del clutter[:25]
-            outcome = descend(problem, draw_start(problem, width, 0), 0.5, plan)
-            outcomes.add(np.hstack(dataclasses.astuple(outcome)).tobytes())
+            outcome = descend(problem, draw_start(problem, width, 0), 0.5, options)
+            outcomes.add(np.hstack(outcome.values()).tobytes())
         assert len(outcomes) == 1

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from sweep import InputError, Setting
-from sweep.core.problem import make_problem
-from sweep.core.start import draw_start
+from sweep.core.model.problem import make_problem
+from sweep.core.model.start import draw_start
 from sweep.core.train import train
 from tests.core.paper import sphere
 

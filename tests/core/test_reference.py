@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import sweep
-from sweep.core.descent import descend
-from sweep.core.gram import least_eigenvalue, limiting_grams
-from sweep.core.plan import Plan
-from sweep.core.problem import make_problem
-from sweep.core.start import draw_start
-from sweep.core.verdict import Verdict
+from sweep.core.deciding.verdict import Verdict
+from sweep.core.descend import descend
+from sweep.core.model.gram import least_eigenvalue, limiting_grams
+from sweep.core.model.problem import make_problem
+from sweep.core.model.start import draw_start
+from sweep.core.options import RunOptions
 from tests.core.paper import REFERENCE, reference_data
 
 VALUES = json.loads((REFERENCE / "values.json").read_text())
@@ -33,13 +33,13 @@ def test_losses_match_autograd(case):
 
 
 def test_verdicts_for_all_n():
-    problem, plan = make_problem(*reference_data()), Plan()
+    problem, options = make_problem(*reference_data()), RunOptions()
     rows = list(csv.DictReader((REFERENCE / "verdicts.csv").read_text().splitlines()))
     clear = [row for row in rows if row["verdict"] != "close"]
     undecided = 0
     for row in clear:
         start = draw_start(problem, int(row["width"]), int(row["seed"]))
-        outcome = descend(problem, start, float(row["eta"]), plan)
+        outcome = descend(problem, start, float(row["eta"]), options)
         undecided += outcome.verdict == Verdict.UNDECIDED
         assert outcome.verdict.name.lower() in (row["verdict"], "undecided"), row
         expected = float(row["first_violation"] or "nan")

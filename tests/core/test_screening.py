@@ -10,21 +10,23 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import sweep
-from sweep.core.course import Course
-from sweep.core.epoch import close_epoch, open_epoch, propose_path
-from sweep.core.gram import network_gram
-from sweep.core.network import build_network, dense_step
-from sweep.core.pacing import estimate_costs
-from sweep.core.plan import Plan
-from sweep.core.problem import make_problem
-from sweep.core.setting import Setting
-from sweep.core.start import draw_start, start_from
+from sweep.core.deciding.descent import Descent
+from sweep.core.model.gram import network_gram
+from sweep.core.model.network import build_network
+from sweep.core.model.problem import make_problem
+from sweep.core.model.setting import Setting
+from sweep.core.model.start import draw_start, start_from
+from sweep.core.options import RunOptions
+from sweep.core.stepping.dense import dense_step, empty_move
+from sweep.core.stepping.pacing import estimate_costs
+from sweep.core.stepping.screening.epoch import close_epoch, open_epoch, propose_path
+from sweep.core.stepping.screening.verification import add_missed, is_clear
+from sweep.core.stepping.screening.walk import walk
+from sweep.core.stepping.stepper import Pause
 from sweep.core.train import trace
-from sweep.core.verification import add_missed, is_clear
-from sweep.core.walk import Corridor, walk
 from tests.core.paper import descend_literally, sphere
 
-ANYWHERE = Corridor(1e-290, np.inf, 1.0)
+ANYWHERE = Pause(1e-290, np.inf, 1.0)
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=120)
 cases = given(
     samples=st.integers(1, 14),
@@ -77,7 +79,7 @@ def test_a_run_equals_the_literal_equations(samples, dim, width, fraction, biase
     problem, start, eta = make_case(samples, dim, width, fraction, biases, seed)
     steps = comparable_steps(problem, start, eta, 120)
     losses, hidden, bias, output_bias = literal(problem, start, eta, steps)
-    run = trace(problem, start, eta, Plan(max_steps=steps, stop_early=False), to_the_end=True)
+    run = trace(problem, start, eta, RunOptions(max_steps=steps, stop_early=False), to_the_end=True)
 
     np.testing.assert_allclose(run.loss, losses, rtol=1e-6)
     scale = 1e-7 * max(np.abs(hidden).max(), 1)
@@ -93,23 +95,24 @@ def test_an_epoch_is_exact_once_verified(samples, dim, width, fraction, biases, 
     problem, start, eta = make_case(samples, dim, width, fraction, biases, seed)
     steps = max(comparable_steps(problem, start, eta, 40), 1)
     network = build_network(problem, start, eta)
+    move = empty_move(network)
     room = np.empty(start.preactivations.size + 2 * samples, np.int64)
     watched, losses = room[:0].copy(), np.empty(steps)
     budget = 1e6 * network.step_size * np.linalg.norm(start.residual)  # cuts only a blow-up
     while True:
         epoch = open_epoch(network, watched)
         path = walk(network, epoch, budget, ANYWHERE, losses)
-        propose_path(network, epoch, path)
-        needed = add_missed(network, watched, path, room)
+        propose_path(network, epoch, path, move)
+        needed = add_missed(network, watched, path, move.shift, room)
         if needed == len(watched):
             break
         watched = room[:needed].copy()
-    close_epoch(network, epoch, path)
+    close_epoch(network, epoch, path, move)
     steps = len(path.speeds)
 
     dense, flipped = build_network(problem, start, eta), np.zeros(start.preactivations.shape, bool)
     for _ in range(steps):
-        dense_step(dense)
+        dense_step(dense, empty_move(dense))
         flipped |= (dense.preactivations >= 0) != (start.preactivations >= 0)
     assert set(np.flatnonzero(flipped)) <= set(watched)
     expected = literal(problem, start, eta, steps)[0]
@@ -132,13 +135,13 @@ def test_a_clear_pair_cannot_reach_zero_within_its_bounds():
 def test_long_runs_are_screened_and_equal_dense_steps(samples, dim, width):
     problem = make_problem(*sphere(samples, dim))
     start = draw_start(problem, width, 0)
-    course, dense = Course(problem, start, 0.3), build_network(problem, start, 0.3)
-    course.fall(1e-8, until=1500)
-    for _ in range(course.ledger.steps):
-        dense_step(dense)
-    assert course.step_cost < estimate_costs(dense).dense_step / 3
-    np.testing.assert_allclose(course.network.residual, dense.residual, atol=1e-9)
-    np.testing.assert_allclose(course.network.preactivations, dense.preactivations, atol=1e-8)
+    descent, dense = Descent(problem, start, 0.3), build_network(problem, start, 0.3)
+    descent.fall(1e-8, until=1500)
+    for _ in range(descent.history.steps):
+        dense_step(dense, empty_move(dense))
+    assert descent.stepper.step_cost < estimate_costs(dense).dense_step / 3
+    np.testing.assert_allclose(descent.network.residual, dense.residual, atol=1e-9)
+    np.testing.assert_allclose(descent.network.preactivations, dense.preactivations, atol=1e-8)
 
 
 def test_it_runs_with_the_jit_off():

@@ -8,7 +8,7 @@ import pytest
 
 import sweep
 from sweep import Setting, Verdict
-from sweep.core.problem import make_problem
+from sweep.core.model.problem import make_problem
 from tests.core.paper import REFERENCE
 
 *SINGLE_RUNS, ZERO_LABELS = json.loads((REFERENCE / "tails.json").read_text())

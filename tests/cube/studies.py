@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sweep.core.verdict import StopReason, classify
+from sweep.core.deciding.verdict import StopReason, classify
 from sweep.cube import open_writer
 from sweep.cube.variables import MEASURED
 from sweep.spec import load_spec

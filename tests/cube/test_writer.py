@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import subprocess
 import sys
@@ -8,8 +7,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from sweep.core.outcome import Outcome
-from sweep.core.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.measuring.outcome import REPORTED
 from sweep.cube import (
     buffer,
     empty_cube,
@@ -54,8 +53,7 @@ def write_one(writer, seed=0):
 
 
 def test_the_table_has_a_row_for_each_field_of_an_outcome():
-    fields = {field.name for field in dataclasses.fields(Outcome)}
-    assert fields == {"verdict", *(variable.name for variable in MEASURED)}
+    assert {each.name for each in REPORTED} == {"verdict", *(each.name for each in MEASURED)}
 
 
 def test_plain_xarray_opens_the_same_cube(store, small_blocks):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from sweep.core.gram import angles
-from sweep.core.setting import Setting
+from sweep.core.model.gram import angles
+from sweep.core.model.setting import Setting
 from sweep.datasets import synthetic
 from sweep.datasets.streams import Stream
 from sweep.errors import InputError

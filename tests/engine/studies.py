@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from sweep.core.verdict import Verdict
+from sweep.core.deciding.verdict import Verdict
 
 ROOT = Path(__file__).parents[2]
 

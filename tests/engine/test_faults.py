@@ -6,7 +6,7 @@ import time
 import pytest
 
 import sweep
-from sweep.core.verdict import Verdict
+from sweep.core.deciding.verdict import Verdict
 from tests.engine.studies import assert_same_runs, count, faulty, python, study
 
 #: Prints its progress once a few runs have arrived.

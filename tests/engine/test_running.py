@@ -6,10 +6,10 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sweep
-from sweep.core.problem import make_problem
-from sweep.core.start import draw_start
+from sweep.core.deciding.verdict import Verdict
+from sweep.core.model.problem import make_problem
+from sweep.core.model.start import draw_start
 from sweep.core.threads import one_blas_thread
-from sweep.core.verdict import Verdict
 from sweep.engine.clusters import ClusterChoice
 from sweep.theory.start_events import start_events
 from tests.engine.studies import assert_same_runs, count, python, study
@@ -79,7 +79,7 @@ def test_a_finished_study_starts_no_cluster(client, undisturbed, tmp_path, monke
 
 def test_a_new_epsilon_trains_nothing(client, tmp_path):
     def swap_descent(function=None):
-        from sweep.core import descent
+        from sweep.core import descend as descent
 
         descent.descend, descent.kept = function or descent.kept, descent.descend
 
@@ -151,7 +151,7 @@ def test_a_script_needs_no_main_guard_and_a_notebook_has_its_own_loop(tmp_path):
 def test_workers_import_nothing_of_the_drivers():
     code = (
         "import sys, sweep.engine.worker, sweep.engine.batch, sweep.engine.grid_batch\n"
-        "import sweep.core.descent\n"
+        "import sweep.core.descend\n"
         "print({'pandas', 'xarray', 'zarr', 'pydantic'} & set(sys.modules))"
     )
     assert python("-c", code).communicate(timeout=120) == ("set()\n", "")

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sweep.core.problem import make_problem
-from sweep.core.setting import Setting
+from sweep.core.model.problem import make_problem
+from sweep.core.model.setting import Setting
 from sweep.errors import InputError
 from sweep.theory.calculator import bounds_of, theorem_bounds
 

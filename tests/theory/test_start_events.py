@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from sweep.core.problem import make_problem
-from sweep.core.setting import Setting
-from sweep.core.start import draw_start, start_from
+from sweep.core.model.problem import make_problem
+from sweep.core.model.setting import Setting
+from sweep.core.model.start import draw_start, start_from
 from sweep.theory.constants import Constants
 from sweep.theory.start_events import EVENTS, guaranteed_probability, start_events
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sweep.core.problem import make_problem
+from sweep.core.model.problem import make_problem
 from sweep.theory.calculator import bounds_of
 from sweep.theory.constants import Constants
 from sweep.theory.trajectory import gram_limits, movement_limits, radius_limits

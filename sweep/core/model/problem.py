@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sweep.core.arrays import Floats
-from sweep.core.gram import Pairs, least_eigenvalue, limiting_grams, parallel_rows
 from sweep.core.limits import check_size
-from sweep.core.setting import PAPERS_SETTING, Setting
+from sweep.core.model.gram import RowPairs, least_eigenvalue, limiting_grams, parallel_rows
+from sweep.core.model.setting import PAPERS_SETTING, Setting
 from sweep.core.threads import one_blas_thread
 from sweep.errors import InputError
 
@@ -35,7 +35,7 @@ class Problem:
     norm_max: float  #: C
     decay: float  #: the envelope shrinks by 1 − η·decay a step: (λ + μ)/m, or μ/m without biases
     kernel_range: tuple[float, float]  #: the extreme eigenvalues of the infinite-width kernel
-    antipodal: Pairs
+    antipodal: RowPairs
 
     @property
     def samples(self) -> int:
@@ -49,10 +49,6 @@ class Problem:
     def stability_limit(self) -> float:
         """The η beyond which an infinitely wide network diverges."""
         return self.samples / self.kernel_range[1]
-
-    def kernel(self, gram_g: Floats) -> Floats:
-        """Θ = K ∘ 𝒢 + 11ᵀ, which moves the residual while no activation flips."""
-        return self.products * gram_g + float(self.setting.biases)
 
     def infinite_width_rate(self, eta: float) -> float:
         """The rate that an infinitely wide network sustains, as a multiple of the theorem's."""
@@ -91,6 +87,7 @@ def make_problem(
         )
 
     inputs = np.column_stack([x, np.ones(len(x))]) if setting.biases else x
+    # The limit of Θ, summed in the order that gave stored results their step sizes.
     spectrum = np.linalg.eigvalsh(limit_h + setting.biases * (limit_g + 1))
     norms, inner_products = np.linalg.norm(x, axis=1), x @ x.T
     return Problem(

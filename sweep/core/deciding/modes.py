@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats
-from sweep.core.certificate import MARGIN
-from sweep.core.kinks import IN_SPAN, pin
-from sweep.core.network import Network
+from sweep.core.deciding.certificate import MARGIN
+from sweep.core.deciding.pinning import IN_SPAN, pin
+from sweep.core.model.network import Network
 
 #: Labels whose part along a mode is below this share of their norm have none, up to rounding.
 NO_PART = 1e-12

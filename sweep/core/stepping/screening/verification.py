@@ -15,18 +15,20 @@ import math
 import numpy as np
 
 from sweep.core.arrays import Floats, Integers
-from sweep.core.epoch import Path
 from sweep.core.jit import compiled, compiled_sums, set_apart
-from sweep.core.network import Network
+from sweep.core.model.network import Network
+from sweep.core.stepping.screening.epoch import Path
 
 
 @compiled
-def add_missed(network: Network, watched: Integers, path: Path, room: Integers) -> int:
+def add_missed(
+    network: Network, watched: Integers, path: Path, shift: Floats, room: Integers
+) -> int:
     """Put in `room` the watched pairs and all others that touched zero, and count them.
 
-    The count is len(room) if they do not fit.
+    `shift` is the proposed change of Z. The count is len(room) if they do not fit.
     """
-    preactivations, shift, products = network.preactivations, network.last_shift, network.products
+    preactivations, products = network.preactivations, network.products
     samples = len(products)
     pair_strays, push_bends = deviations(path)
     bend, stray = np.zeros(samples), np.zeros(samples)
@@ -61,7 +63,7 @@ def add_missed(network: Network, watched: Integers, path: Path, room: Integers) 
                 # The first test spares the second where only the watched pairs were not clear.
                 clear == samples - (last - first)
                 or is_clear(preactivations[neuron, i], shift[neuron, i], weight * bend[i], stray[i])
-                or retrace(network, path, base + i, watched, first, last)
+                or retrace(network, path, base + i, shift[neuron, i], watched, first, last)
             ):
                 continue
             room[count] = base + i
@@ -82,12 +84,8 @@ def is_clear(before: float, move: float, bend: float, stray: float) -> bool:
 @compiled
 def deviations(path: Path) -> tuple[Floats, Floats]:
     """How far each aₖ·Σgₚ strayed from its chord, and how much each entry of Σu bent."""
-    history, speeds, flipped_push, pushed = (
-        path.history,
-        path.speeds,
-        path.flipped_push,
-        path.pushed,
-    )
+    history, speeds = path.history, path.speeds
+    flipped_push, pushed = path.flipped_push, path.pushed
     pairs, samples = len(flipped_push), len(pushed)
     pair_gaps, strays = np.zeros(pairs), np.zeros(pairs)
     push_gaps, bends = np.zeros(samples), np.zeros(samples)
@@ -109,7 +107,7 @@ def deviations(path: Path) -> tuple[Floats, Floats]:
 
 @compiled_sums
 def retrace(
-    network: Network, path: Path, pair: int, watched: Integers, first: int, last: int
+    network: Network, path: Path, pair: int, shift: float, watched: Integers, first: int, last: int
 ) -> bool:
     """Whether a pair kept its activation throughout; watched[first:last] are on its neuron."""
     samples, pairs = len(path.pushed), len(path.flipped_push)
@@ -130,5 +128,5 @@ def retrace(
         if not (value >= 0 if was_active else value < 0):
             return False
     # The rebuilt Z must agree, as rounding could leave it on the other side.
-    value = network.preactivations[neuron, sample] + network.last_shift[neuron, sample]
+    value = network.preactivations[neuron, sample] + shift
     return (value >= 0) == was_active

@@ -1,8 +1,9 @@
-"""When a run stops, and at which steps it is recorded."""
+"""When a run stops, at which steps it is recorded, and what it reports on the way."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def log_steps(max_steps: int, per_decade: int) -> Integers:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunOptions:
     """A run goes on until each of `rates` is decided, or to `max_steps`.
 
     Without `stop_early` it goes on to convergence, divergence or `max_steps`.
@@ -51,3 +52,10 @@ class Plan:
     def probe_steps(self) -> Integers:
         """The steps at which the Gram matrices and the weights are measured."""
         return log_steps(self.max_steps, self.probes_per_decade)
+
+
+class RunProgress(NamedTuple):
+    """How far a run has come."""
+
+    steps: int
+    share_done: float  #: an estimate from 0 to 1; a run that is decided early ends below 1

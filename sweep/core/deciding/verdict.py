@@ -1,5 +1,7 @@
 """What a run says about the theorem's event, and why it stopped."""
 
+import math
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -39,3 +41,19 @@ def classify(rate_low: ArrayLike, rate_high: ArrayLike, rate: ArrayLike) -> NDAr
     """
     holds, fails = np.less_equal(rate, rate_low), np.greater(rate, rate_high)
     return np.asarray(_VERDICTS[np.asarray(holds + 2 * fails)])
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Why a run ended. The largest rate at which it holds is between `rate_low` and `rate_high`."""
+
+    stop_reason: StopReason
+    rate_low: float
+    rate_high: float
+    rate_proved: float = math.nan
+    tail_rate: float = math.nan
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict at the theorem's rate."""
+        return Verdict(int(classify(self.rate_low, self.rate_high, 1.0)))

@@ -6,11 +6,15 @@ import numpy as np
 
 from sweep.core.arrays import Floats, Indices, Integers
 from sweep.core.jit import accumulate, compiled
-from sweep.core.network import Network, accept, propose, spread_push
+from sweep.core.model.gram import kernel
+from sweep.core.model.network import Network
+from sweep.core.stepping.dense import Move, move_weights, spread_push, work_out
+
+kernel_entry = compiled(kernel)
 
 
 class Epoch(NamedTuple):
-    """P watched pairs and what their steps need, as `sweep.core.walk` defines it.
+    """P watched pairs and what their steps need, as the module `walk` defines it.
 
     Idle pairs pad P to whole vectors.
     """
@@ -54,28 +58,29 @@ def open_epoch(network: Network, watched: Integers) -> Epoch:
         sample[pair] = pair % samples
     for i in range(samples):
         for other in range(i + 1):
-            matrix[i, pairs + other] = products[i, other] * network.gram[i, other] + network.bias
+            entry = kernel_entry(products[i, other], network.gram[i, other], network.bias)
+            matrix[i, pairs + other] = entry
         matrix[i, pairs + i] /= 2
     return Epoch(neuron, sample, weight, opening, own_product, matrix)
 
 
 @compiled
-def propose_path(network: Network, epoch: Epoch, path: Path) -> None:
+def propose_path(network: Network, epoch: Epoch, path: Path, move: Move) -> None:
     """Work out how the path moves the whole network, if no unwatched pair flipped on it."""
-    shares = spread_push(network, path.pushed)
+    spread_push(network, path.pushed, move.spread)
     for pair in range(len(epoch.neuron)):
-        shares[epoch.neuron[pair], epoch.sample[pair]] += path.flipped_push[pair]
-    propose(network)
+        move.spread[epoch.neuron[pair], epoch.sample[pair]] += path.flipped_push[pair]
+    work_out(network, move)
 
 
 @compiled
-def close_epoch(network: Network, epoch: Epoch, path: Path) -> None:
+def close_epoch(network: Network, epoch: Epoch, path: Path, move: Move) -> None:
     """Accept the proposed path, and bring 𝒢 up to the new activations."""
     preactivations, samples = network.preactivations, len(network.residual)
     for i in range(samples):
         network.residual[i] = path.residual[i]
-    accumulate(preactivations.ravel(), network.last_shift.ravel())
-    accept(network, path.pushed)
+    accumulate(preactivations.ravel(), move.shift.ravel())
+    move_weights(network, move, path.pushed)
 
     # The watched pairs take their new values one at a time, each changing a row and a column.
     for pair in range(len(epoch.neuron)):

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from sweep.core.arrays import Floats
+from sweep.core.arrays import Floats, Integers
 from sweep.core.jit import compiled
-from sweep.core.walk import Corridor
+from sweep.core.stepping.stepper import Pause, Stretch
 
 #: What rounding can do to the logarithm of the loss, for each step and each sample.
 ROUNDING = 4 * float(np.finfo(float).eps)
@@ -18,16 +18,16 @@ BLOW_UP = 1e12
 
 @compiled
 def slowest_decay(
-    losses: Floats, steps_before: int, initial: float, samples: int, demanded: float
+    steps: Integers, losses: Floats, initial: float, samples: int, demanded: float
 ) -> tuple[float, float, float]:
-    """Bounds on the least of −log(E(n)/E(0))/n over `losses`, which follow `steps_before`.
+    """Bounds on the least of −log(E(n)/E(0))/n over the `losses` at these `steps`.
 
-    Then the first n at which it is surely below `demanded`, or NaN.
+    The third result is the first n at which it is surely below `demanded`, or NaN.
     """
     low = high = math.inf
     first = math.nan
     for index in range(len(losses) - 1, -1, -1):
-        step = steps_before + index + 1
+        step = steps[index]
         decay = -np.log(losses[index] / initial) / step
         doubt = ROUNDING * (1 + samples / step)
         low, high = min(low, decay - doubt), min(high, decay + doubt)
@@ -37,7 +37,7 @@ def slowest_decay(
 
 
 @dataclass
-class Ledger:
+class LossHistory:
     """So far the run has kept every rate up to `rate_kept`, and none above `rate_high`.
 
     The two differ by rounding alone, unless the steps are too small to move the loss.
@@ -57,16 +57,15 @@ class Ledger:
         """The rate whose envelope shrinks by the factor exp(−decay) a step."""
         return -math.expm1(-decay) / self.rho if decay > -700 else -math.inf
 
-    def enter(self, losses: Floats) -> None:
+    def enter(self, stretch: Stretch) -> None:
         """Take note of the losses of the next steps."""
         demanded = -math.log1p(-self.rho) if self.rho < 1 else math.inf
-        low, high, first = slowest_decay(losses, self.steps, self.initial, self.samples, demanded)
+        low, high, first = slowest_decay(*stretch, self.initial, self.samples, demanded)
         if math.isnan(self.first_violation):
             self.first_violation = first
         self.rate_kept = min(self.rate_kept, self.rate_of(low))
         self.rate_high = min(self.rate_high, self.rate_of(high))
-        self.steps += len(losses)
-        self.loss = float(losses[-1])
+        self.steps, self.loss = int(stretch.steps[-1]), float(stretch.losses[-1])
 
     def mark(self) -> None:
         """Make this step a milestone."""
@@ -93,16 +92,16 @@ class Ledger:
         """The largest rate kept so far whose envelope is `overshoot` times above the loss."""
         if overshoot == 1:
             return self.rate_kept
-        raised = np.array([overshoot * self.loss])
-        low, _, _ = slowest_decay(raised, self.steps - 1, self.initial, self.samples, 0.0)
+        steps, raised = np.array([self.steps]), np.array([overshoot * self.loss])
+        low, _, _ = slowest_decay(steps, raised, self.initial, self.samples, 0.0)
         return min(self.rate_kept, self.rate_of(low))
 
-    def corridor(self, floor: float, rate: float | None) -> Corridor:
-        """Losses above `floor` that neither violate `rate` nor, if there is none, diverge."""
+    def pause(self, floor: float, rate: float | None) -> Pause:
+        """A pause at the loss `floor`, and at a violation of `rate` or, if None, at divergence."""
         if rate is None:
-            return Corridor(floor, BLOW_UP * self.initial, 1.0)
+            return Pause(floor, BLOW_UP * self.initial, 1.0)
         if rate * self.rho >= 1:
-            return Corridor(floor, 0.0, 0.0)
+            return Pause(floor, 0.0, 0.0)
         slope = math.log1p(-rate * self.rho) + ROUNDING
         ceiling = self.initial * math.exp(slope * self.steps + ROUNDING * self.samples)
-        return Corridor(floor, ceiling, math.exp(slope))
+        return Pause(floor, ceiling, math.exp(slope))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.gram import network_gram
-from sweep.core.problem import Problem
+from sweep.core.model.gram import network_gram
+from sweep.core.model.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +22,21 @@ class Start:
 
 def draw_start(problem: Problem, width: int, seed: int) -> Start:
     """Draw the start of Setting 2.7, or of the problem's variant of it."""
-    setting = problem.setting
     rng = np.random.default_rng([seed, width])
     hidden = rng.standard_normal((width, problem.dim))
-    output = rng.standard_normal(width)
+    return start_from_normals(problem, hidden, rng.standard_normal(width))
+
+
+def start_from_normals(problem: Problem, hidden: Floats, output: Floats) -> Start:
+    """The start that the problem's setting makes of standard normal numbers.
+
+    They have the shapes (width, dim) and (width,), and need not come from a seed.
+    """
+    setting = problem.setting
     if setting.output_weights == "sign":
         output = np.sign(output)
-    hidden *= setting.hidden_scale
-    return start_from(problem, hidden, output / np.sqrt(width) * setting.output_scale)
+    scaled_output = output / np.sqrt(len(output)) * setting.output_scale
+    return start_from(problem, hidden * setting.hidden_scale, scaled_output)
 
 
 def start_from(problem: Problem, hidden: Floats, output: Floats) -> Start:

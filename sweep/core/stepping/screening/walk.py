@@ -13,21 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Floats, Indices
-from sweep.core.epoch import Epoch, Path
 from sweep.core.jit import accumulate, compiled, compiled_sums, dot, set_apart
-from sweep.core.network import Network, relu_change
+from sweep.core.model.network import Network
+from sweep.core.stepping.dense import relu_change
+from sweep.core.stepping.screening.epoch import Epoch, Path
+from sweep.core.stepping.stepper import Pause
 
 
-class Corridor(NamedTuple):
-    """Descent pauses once the loss is at most `floor`, or above ceiling·shrinkⁿ after n steps."""
-
-    floor: float
-    ceiling: float
-    shrink: float
-
-
-class Couples(NamedTuple):
-    """All twos of watched pairs that share a neuron."""
+class Siblings(NamedTuple):
+    """Each way to choose two watched pairs of the same neuron. A flip of one moves the other."""
 
     first: Indices
     second: Indices
@@ -35,37 +29,37 @@ class Couples(NamedTuple):
 
 
 @compiled
-def find_couples(epoch: Epoch, products: Floats) -> Couples:
+def find_siblings(epoch: Epoch, products: Floats) -> Siblings:
     neuron, sample = epoch.neuron, epoch.sample
     total = earlier = 0
     for pair in range(1, len(neuron)):
         earlier = earlier + 1 if neuron[pair - 1] == neuron[pair] else 0
         total += earlier
     first, second, product = np.empty(total, np.uint64), np.empty(total, np.uint64), np.empty(total)
-    # Ordered by distance, so that consecutive couples seldom wait for each other's sums.
-    couple = distance = 0
-    while couple < total:
+    # Ordered by distance, so that consecutive entries seldom wait for each other's sums.
+    entry = distance = 0
+    while entry < total:
         distance += 1
         for pair in range(distance, len(neuron)):
             if neuron[pair - distance] == neuron[pair]:
-                first[couple], second[couple] = pair - distance, pair
-                product[couple] = products[sample[pair - distance], sample[pair]]
-                couple += 1
-    return Couples(first, second, product)
+                first[entry], second[entry] = pair - distance, pair
+                product[entry] = products[sample[pair - distance], sample[pair]]
+                entry += 1
+    return Siblings(first, second, product)
 
 
 @compiled
-def walk(network: Network, epoch: Epoch, budget: float, corridor: Corridor, losses: Floats) -> Path:
-    """Step until `losses` is full, the arc passes `budget` or the loss leaves the corridor."""
+def walk(network: Network, epoch: Epoch, budget: float, pause: Pause, losses: Floats) -> Path:
+    """Step until `losses` is full, the arc passes `budget` or `pause` says to stop."""
     _, sample, weight, opening, own_product, matrix = epoch
-    first, second, product = find_couples(epoch, network.products)
+    first, second, product = find_siblings(epoch, network.products)
     pairs, rows, samples = len(weight), len(matrix), len(network.residual)
     residual, closing, totals = np.zeros(rows), opening.copy(), np.zeros(pairs + rows)
     accumulate(residual[:samples], network.residual)
     factors, shift, scratch = np.zeros(pairs + rows), set_apart(pairs + rows), np.zeros(pairs)
     push, residual_shift = factors[pairs:], shift[pairs:]  # factors holds aₖ·gₚ and then u
     history, speeds = np.empty((len(losses), pairs + rows)), np.empty(len(losses))
-    step_size, ceiling, square = network.step_size, corridor.ceiling, dot(residual, residual)
+    step_size, ceiling, square = network.step_size, pause.ceiling, dot(residual, residual)
     steps, arc = 0, 0.0
 
     while steps < len(losses) and arc < budget:
@@ -79,9 +73,9 @@ def walk(network: Network, epoch: Epoch, budget: float, corridor: Corridor, loss
             flipped = (1.0 if closing[pair] >= 0 else 0.0) - (1.0 if opening[pair] >= 0 else 0.0)
             factors[pair] = factor = weight[pair] * flipped * -step_size * scratch[pair]
             shift[pair] = own_product[pair] * factor
-        for couple in range(len(product)):
-            shift[first[couple]] += product[couple] * factors[second[couple]]
-            shift[second[couple]] += product[couple] * factors[first[couple]]
+        for entry in range(len(product)):
+            shift[first[entry]] += product[entry] * factors[second[entry]]
+            shift[second[entry]] += product[entry] * factors[first[entry]]
         for column in range(pairs + rows):
             history[steps, column] = factors[column]
             totals[column] += factors[column]
@@ -101,8 +95,8 @@ def walk(network: Network, epoch: Epoch, budget: float, corridor: Corridor, loss
 
         losses[steps] = loss = square / samples
         steps += 1
-        ceiling *= corridor.shrink
-        if not corridor.floor < loss <= ceiling:
+        ceiling *= pause.shrink
+        if not pause.floor < loss <= ceiling:
             break
 
     flipped_push, pushed = totals[:pairs], totals[pairs : pairs + samples]

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweep.core.arrays import Floats
+from sweep.core.deciding.pinning import PinnedKernel, pin
 from sweep.core.jit import compiled, dot, extreme_eigenvalues
-from sweep.core.kinks import PinnedKernel, pin, within_reach
-from sweep.core.network import Network
+from sweep.core.model.network import Network, present_kernel
+from sweep.core.model.pairs import within_reach
 
 #: Relative allowance for rounding in the kernels, their eigenvalues and the reach.
 MARGIN = 1e-11
@@ -60,7 +61,7 @@ def certify(
     samples, columns = network.inputs.shape
     cap = CAP if overshoot else 0.0
     # A bolder supposition leaves fewer pairs uncertain, but must then be met.
-    spectrum = extreme_eigenvalues(network.products * network.gram + network.bias)
+    spectrum = extreme_eigenvalues(present_kernel(network))
     gains = [network.step_size * eigenvalue for eigenvalue in spectrum]
     supposed = FIRST_GUESS * min(gain * (2 - gain) for gain in gains)
     found, known = None, -1

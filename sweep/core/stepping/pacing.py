@@ -11,17 +11,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.epoch import Epoch, close_epoch, open_epoch, propose_path
 from sweep.core.jit import compiled, dot
-from sweep.core.network import Network, dense_step, refresh_gram
-from sweep.core.verification import add_missed
-from sweep.core.walk import Corridor, walk
-from sweep.core.watching import guess_watched, jumps, note_course
+from sweep.core.model.network import Network
+from sweep.core.stepping.dense import dense_step, refresh_gram
+from sweep.core.stepping.screening.epoch import Epoch, close_epoch, open_epoch, propose_path
+from sweep.core.stepping.screening.verification import add_missed
+from sweep.core.stepping.screening.walk import walk
+from sweep.core.stepping.screening.watching import (
+    Trend,
+    guess_watched,
+    jumps,
+    note_dense_step,
+    note_epoch,
+)
+from sweep.core.stepping.stepper import Pause
 
 #: An epoch's matrix and its history each have at most twice the entries of Z, and this many more.
 SPARE_ENTRIES = 2**19
 
-#: A record that the compiled loops update: what the last steps suggest for the next.
+#: How long the next epoch or run of dense steps should be. `OPENING_PACE` names the fields.
+#: It is a NumPy record, so that compiled code can update it.
 Pace = Any
 
 
@@ -41,13 +50,14 @@ OPENING_PACE = _record(
 
 
 class Costs(NamedTuple):
+    """Estimates in processor cycles."""
+
     dense_step: float
     epoch: float  #: the passes over the whole network
     opening_pair: float
     stepping_pair: float
 
 
-@compiled
 def estimate_costs(network: Network) -> Costs:
     width, samples = network.preactivations.shape
     depth = samples if network.by_sample else 2 * len(network.readout)
@@ -57,41 +67,45 @@ def estimate_costs(network: Network) -> Costs:
 
 
 @compiled
-def advance(network: Network, pace: Pace, corridor: Corridor, losses: Floats) -> int:
-    """Step until `losses` is full or the loss leaves the corridor; count the steps taken."""
-    costs = estimate_costs(network)
+def take_steps(
+    network: Network, trend: Trend, pace: Pace, costs: Costs, pause: Pause, losses: Floats
+) -> int:
+    """Step until `losses` is full or `pause` says to stop, and count the steps taken."""
     done = 0
     while done < len(losses):
         if pace.dense_steps:
-            steps = take_dense_steps(network, pace, corridor, losses[done:])
+            steps = take_dense_steps(network, trend, pace, pause, losses[done:])
             pace.step_cost = costs.dense_step
         else:
-            steps = take_epoch(network, pace, costs, corridor, losses[done:])
+            steps = take_epoch(network, trend, pace, costs, pause, losses[done:])
         done += steps
-        floor, ceiling, shrink = corridor
-        corridor = Corridor(floor, ceiling * shrink**steps, shrink)
-        if steps and not floor < losses[done - 1] <= corridor.ceiling:
+        floor, ceiling, shrink = pause
+        pause = Pause(floor, ceiling * shrink**steps, shrink)
+        if steps and not floor < losses[done - 1] <= pause.ceiling:
             break
     return done
 
 
 @compiled
-def take_dense_steps(network: Network, pace: Pace, corridor: Corridor, losses: Floats) -> int:
-    steps, ceiling = 0, corridor.ceiling
+def take_dense_steps(
+    network: Network, trend: Trend, pace: Pace, pause: Pause, losses: Floats
+) -> int:
+    steps, ceiling = 0, pause.ceiling
     while pace.dense_steps and steps < len(losses):
-        pace.last_arc = dense_step(network)
+        pace.last_arc = note_dense_step(network, trend, dense_step(network, trend.move))
         losses[steps] = loss = dot(network.residual, network.residual) / len(network.residual)
-        steps, ceiling = steps + 1, ceiling * corridor.shrink
+        steps, ceiling = steps + 1, ceiling * pause.shrink
         pace.dense_steps -= 1
-        if not corridor.floor < loss <= ceiling:
+        if not pause.floor < loss <= ceiling:
             break
     refresh_gram(network)
+    trend.sliding.fill(False)
     return steps
 
 
 @compiled
 def take_epoch(
-    network: Network, pace: Pace, costs: Costs, corridor: Corridor, losses: Floats
+    network: Network, trend: Trend, pace: Pace, costs: Costs, pause: Pause, losses: Floats
 ) -> int:
     """Take one verified epoch; or, if it is not worth it, change the pace and take no step."""
     width, samples = network.preactivations.shape
@@ -101,7 +115,7 @@ def take_epoch(
     capacity = min(width * samples, 2 * width + SPARE_ENTRIES // samples) + 2 * samples
     watched, revised = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
 
-    count = guess_watched(network, length * speed, pace.last_arc, pace.caution, watched)
+    count = guess_watched(network, trend, length * speed, pace.last_arc, pace.caution, watched)
     while count < capacity:
         # A short epoch is judged by the longer ones that it leads to.
         once = costs.epoch + count * costs.opening_pair
@@ -113,15 +127,16 @@ def take_epoch(
             break
         epoch = open_epoch(network, watched[:count])
         most = int(min(2 * length, capacity * samples / (count + samples)))
-        path = walk(network, epoch, (length - 0.5) * speed, corridor, losses[:most])
-        propose_path(network, epoch, path)
-        needed = add_missed(network, watched[:count], path, revised)
+        path = walk(network, epoch, (length - 0.5) * speed, pause, losses[:most])
+        propose_path(network, epoch, path, trend.move)
+        trend.sliding.fill(False)
+        needed = add_missed(network, watched[:count], path, trend.move.shift, revised)
         if needed == count:
             pace.length = next_length(network, costs, epoch, length)
             pace.last_arc, pace.step_cost, pace.patience = path.arc, step_cost, 1
             pace.caution = max(0.97 * pace.caution, 0.4)
-            close_epoch(network, epoch, path)
-            note_course(network, epoch, path)
+            close_epoch(network, epoch, path, trend.move)
+            note_epoch(network, trend, epoch, path)
             return len(path.speeds)
         watched, revised, count = revised, watched, needed
         pace.last_arc = path.arc  # the proposal has overwritten the last movement

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sweep.core.certificate import reach
-from sweep.core.course import UNDERFLOW, Course
-from sweep.core.kinks import within_reach
-from sweep.core.modes import Modes, find_modes, remove_rounding
+from sweep.core.deciding.certificate import reach
+from sweep.core.deciding.descent import UNDERFLOW, Descent
+from sweep.core.deciding.modes import Modes, find_modes, remove_rounding
+from sweep.core.model.pairs import within_reach
 
 #: Past the floor, descent goes on in stages, to these multiples of the initial loss.
 DEPTHS = tuple(10.0**-decades for decades in range(30, 281, 10))
@@ -40,65 +40,65 @@ class Tail:
         return self.steady and not close and not 0 < WIDEST * self.low < self.high
 
 
-def settle(course: Course, rates: tuple[float, ...], stop_below: float = -math.inf) -> Tail:
-    """The tail of a course that has reached the floor. The course itself is left as it is.
+def settle(descent: Descent, rates: tuple[float, ...], stop_below: float = -math.inf) -> Tail:
+    """The tail of a descent that has reached the floor. The descent itself is left as it is.
 
     It is followed until it settles `rates`, or is known to fail at the rate `stop_below`.
     """
-    tail = _estimate(course)
+    tail = _estimate(descent)
     if tail.settles(rates):
         return tail
-    seen, course = course.ledger.rate_high, course.fork()
-    for _ in stages(course):
-        if course.ledger.diverged:
-            return Tail(math.nan, -math.inf, course.ledger.rate_high)
-        tail = _estimate(course)
+    seen, descent = descent.history.rate_high, descent.copy()
+    for _ in stages(descent):
+        if descent.history.diverged:
+            return Tail(math.nan, -math.inf, descent.history.rate_high)
+        tail = _estimate(descent)
         if tail.settles(rates) or tail.high < stop_below:
             break
     return replace(tail, high=min(tail.high, seen))
 
 
-def stages(course: Course, last_step: float = math.inf) -> Iterator[None]:
-    """Take a course on from the floor, and pause at each of the depths."""
-    ledger = course.ledger
+def stages(descent: Descent, last_step: float = math.inf) -> Iterator[None]:
+    """Take a descent on from the floor, and pause at each of the depths."""
+    history = descent.history
     for depth in DEPTHS:
-        floor = max(depth * ledger.initial, UNDERFLOW)
-        if ledger.loss <= floor or ledger.steps >= last_step:
+        floor = max(depth * history.initial, UNDERFLOW)
+        if history.loss <= floor or history.steps >= last_step:
             continue
-        remove_rounding(course.network, _modes(course), course.labels)
+        remove_rounding(descent.network, _modes(descent), descent.problem.y)
         # A stage adds at most half as many decades, so only a stall uses up these steps.
-        until = min(4 * ledger.steps + 100, last_step)
-        course.fall(floor, until=int(until))
+        until = min(4 * history.steps + 100, last_step)
+        descent.fall(floor, until=int(until))
         yield
-        if ledger.loss > floor:
+        if history.loss > floor:
             return
 
 
-def _modes(course: Course) -> Modes:
+def _modes(descent: Descent) -> Modes:
     """The modes that are left if the loss goes on at its present rate."""
-    network, ledger = course.network, course.ledger
-    shrink = min(max(ledger.recent_rates()[-1] * ledger.rho, 1e-300), 1.0)
+    network, history = descent.network, descent.history
+    shrink = min(max(history.recent_rates()[-1] * history.rho, 1e-300), 1.0)
     return find_modes(network, within_reach(network, reach(network, shrink)))
 
 
-def _estimate(course: Course) -> Tail:
-    ledger = course.ledger
-    if ledger.loss == 0:  # an exact fit stays exact
-        return Tail(1 / ledger.rho, ledger.rate_kept, ledger.rate_high)
-    *earlier, measured = ledger.recent_rates()
-    decades = max(-math.log10(ledger.loss / ledger.initial), 20)
+def _estimate(descent: Descent) -> Tail:
+    history = descent.history
+    if history.loss == 0:  # an exact fit stays exact
+        return Tail(1 / history.rho, history.rate_kept, history.rate_high)
+    *earlier, measured = history.recent_rates()
+    decades = max(-math.log10(history.loss / history.initial), 20)
     allowance = max(ALLOWANCE_AT_FLOOR * 20 / decades, LEAST_ALLOWANCE)
     doubt = allowance * abs(measured) + sum(abs(rate - measured) for rate in earlier)
-    unsteady_high = ledger.rate_high + CHAOS * abs(ledger.rate_high)
+    unsteady_high = history.rate_high + CHAOS * abs(history.rate_high)
     if measured <= 0:
         return Tail(measured, -math.inf, unsteady_high, steady=False)
 
     # The prediction sees what measuring cannot: a slower mode, or a slide, that is yet to come.
-    modes = _modes(course)
-    predicted = modes.least_shrink / ledger.rho
-    low = min(measured - doubt, predicted * (1 - allowance), ledger.rate_kept)
+    modes = _modes(descent)
+    predicted = modes.least_shrink / history.rho
+    low = min(measured - doubt, predicted * (1 - allowance), history.rate_kept)
     steady = not modes.any_undamped and (
-        not modes.uncertain.any() or modes.fastest_shrink > STEADY_RATIO * measured * ledger.rho
+        not modes.uncertain.any() or modes.fastest_shrink > STEADY_RATIO * measured * history.rho
     )
-    high = min(measured + doubt, ledger.rate_high) if steady else unsteady_high
+    high = min(measured + doubt, history.rate_high) if steady else unsteady_high
     return Tail(measured, low, high, steady)

@@ -1,13 +1,15 @@
-"""Pairs at the kink of their ReLU, and the kernel that is left when they are pinned there."""
+"""The kernel that is left when some (neuron, sample) pairs are pinned at Z = 0."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from sweep.core.arrays import Booleans, Floats, Integers
+from sweep.core.arrays import Booleans, Floats
 from sweep.core.jit import accumulate, compiled, dot
-from sweep.core.network import Network
+from sweep.core.model.gram import kernel
+from sweep.core.model.network import Network
+from sweep.core.model.pairs import list_marked
 
 #: An input this close to a span, relative to its norm, lies in it up to rounding.
 IN_SPAN = 1e-13
@@ -22,72 +24,6 @@ class PinnedKernel(NamedTuple):
     low: Floats  #: Θ_low = Σ aₖ² diag(tₖ) X̃ (I − Qₖ) X̃ᵀ diag(tₖ) + 11ᵀ
     lost: Floats  #: Σ aₖ² diag(tₖ) X̃ Qₖ X̃ᵀ diag(tₖ)
     chatter: Floats  #: D, with Dᵢ = Σ over k with i ∈ Uₖ of aₖ² Σ_{j ∈ Uₖ} |Kᵢⱼ|
-
-
-@compiled
-def within_reach(network: Network, reach: Floats) -> Booleans:
-    """The pairs with |Z[k, i]| ≤ |aₖ|·reach[i], as a (width, m) mask."""
-    preactivations, output = network.preactivations, network.output
-    marked = np.empty(preactivations.shape, np.bool_)
-    for neuron in range(len(output)):
-        weight = abs(output[neuron])
-        for sample in range(len(reach)):
-            marked[neuron, sample] = abs(preactivations[neuron, sample]) <= weight * reach[sample]
-    return marked
-
-
-@compiled
-def list_marked(marked: Booleans, room: Integers) -> int:
-    """Put the indices of the marked entries at the start of `room`, and count them.
-
-    To spare a branch every index is stored, so `room` needs one place more than the count.
-    """
-    count = 0
-    for index in range(len(marked)):
-        room[count] = index
-        count += marked[index]
-    return count
-
-
-@compiled
-def sliding_pairs(network: Network) -> Booleans:
-    """The pairs that flip back and forth at Z = 0, as a (width, m) mask.
-
-    Such a pair is within a step of zero, and is pushed back from both sides. Its share of
-    time spent active, the duty, is the one that makes the neuron's gradient shortest.
-    """
-    preactivations, products, residual = network.preactivations, network.products, network.residual
-    samples = len(residual)
-    reach = np.zeros(samples)
-    for other in range(samples):
-        for sample in range(samples):
-            reach[sample] += network.step_size * abs(products[other, sample] * residual[other])
-    marked = within_reach(network, reach)
-
-    near, duty = np.empty(samples + 1, np.int64), np.empty(samples)
-    pull = np.empty(samples)  # duty ∘ r
-    for neuron in range(len(marked)):
-        count = list_marked(marked[neuron], near)
-        if count == 0:
-            continue
-        for sample in range(samples):
-            duty[sample] = preactivations[neuron, sample] >= 0
-            pull[sample] = duty[sample] * residual[sample]
-        # Coordinate descent on the duties. Rough ones do, as only 0 < duty < 1 matters.
-        for _ in range(30):
-            largest = 0.0
-            for index in range(count):
-                i = near[index]
-                if network.output[neuron] * residual[i] > 0:
-                    best = duty[i] - dot(products[i], pull) / (products[i, i] * residual[i])
-                    best = min(max(best, 0.0), 1.0)
-                    largest = max(largest, abs(best - duty[i]))
-                    duty[i], pull[i] = best, best * residual[i]
-            if largest < 1e-3 or count == 1:
-                break
-        for index in range(count):
-            marked[neuron, near[index]] = 0 < duty[near[index]] < 1
-    return marked
 
 
 @compiled
@@ -163,4 +99,4 @@ def pin(network: Network, marked: Booleans) -> PinnedKernel:
     """Split the kernel at the (width, m) marked pairs."""
     half_change, lost, chatter = pin_neurons(network, marked)
     gram = network.gram + half_change + half_change.T
-    return PinnedKernel(network.products * gram + network.bias - lost, lost, chatter)
+    return PinnedKernel(kernel(network.products, gram, network.bias) - lost, lost, chatter)

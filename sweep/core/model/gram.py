@@ -1,10 +1,13 @@
 """The Gram matrices of Setting 2.7: the limits G and H, and a finite network's 𝒢."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats, Integers
 
-Pairs = list[tuple[int, int]]
+RowPairs = list[tuple[int, int]]
+Values = TypeVar("Values", float, Floats)
 
 #: Directions closer than this, in radians, differ by rounding alone.
 PARALLEL = 1e-14
@@ -32,7 +35,7 @@ def limiting_grams(x: Floats) -> tuple[Floats, Floats]:
     return both_active, (x @ x.T) * both_active
 
 
-def parallel_rows(limit_g: Floats) -> tuple[Pairs, Pairs]:
+def parallel_rows(limit_g: Floats) -> tuple[RowPairs, RowPairs]:
     """From G, the index pairs i < j of rows with the same direction, and with opposite ones."""
     tolerance = PARALLEL / (2 * np.pi)
     same, opposite = _upper(limit_g > 0.5 - tolerance), _upper(limit_g < tolerance)
@@ -56,3 +59,11 @@ def network_gram(active: Booleans, output: Floats) -> Floats:
     """𝒢 of equation 11, from the (width, m) activations and the (width,) output weights."""
     weighted = active * output[:, None]
     return weighted.T @ weighted
+
+
+def kernel(products: Values, gram_g: Values, bias: float) -> Values:
+    """Θ = K ∘ 𝒢 + 11ᵀ, which moves the residual while no activation flips.
+
+    It takes whole matrices or single entries. `bias` is 1, or 0 for a network without biases.
+    """
+    return products * gram_g + bias

@@ -1,0 +1,66 @@
+"""The state of a network in training.
+
+With s = 1[Z ≥ 0] and the push u = −(2η/m)·r, a step of equations 8–10 is Z[k] += aₖ·K(sₖ ∘ u).
+The residual r and Z advance by increments and are never recomputed from the weights. So rounding
+sets no floor under the loss, which would fake a violation when the envelope came down to it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sweep.core.arrays import Floats
+from sweep.core.model.gram import kernel
+from sweep.core.model.problem import Problem
+from sweep.core.model.start import Start
+
+
+class Network(NamedTuple):
+    """The state of one descent. Steppers update its arrays in place.
+
+    Where dim is large, a neuron's movement is cheaper to keep as a combination of the m
+    inputs than as a vector. `moved` then has m columns, and `by_sample` is set.
+    """
+
+    step_size: float  #: h = 2η/m
+    bias: float  #: 1 where the biases train, else 0
+    by_sample: bool
+    inputs: Floats  #: X̃, (m, dim + 1)
+    readout: Floats  #: takes `moved` to Z's movement: X̃ᵀ, or K if `by_sample`
+    products: Floats  #: K, (m, m)
+    output: Floats  #: a, (width,)
+    preactivations: Floats  #: Z, (width, m)
+    residual: Floats  #: r, (m,)
+    gram: Floats  #: 𝒢, (m, m)
+    moved: Floats  #: the hidden weights and biases less their start
+    pushed: Floats  #: Σu over all steps, (m,); its sum is the output bias
+
+
+def build_network(problem: Problem, start: Start, eta: float) -> Network:
+    samples, columns = problem.inputs.shape
+    by_sample = 2 * columns >= samples
+    readout = problem.products if by_sample else np.ascontiguousarray(problem.inputs.T)
+    return Network(
+        step_size=2 * eta / samples,
+        bias=float(problem.setting.biases),
+        by_sample=by_sample,
+        inputs=problem.inputs,
+        readout=readout,
+        products=problem.products,
+        output=start.output,
+        preactivations=start.preactivations.copy(),
+        residual=start.residual.copy(),
+        gram=start.gram_g.copy(),
+        moved=np.zeros((len(start.output), len(readout))),
+        pushed=np.zeros(samples),
+    )
+
+
+def present_kernel(network: Network) -> Floats:
+    """Θ at the present activations."""
+    return kernel(network.products, network.gram, network.bias)
+
+
+def weight_movement(network: Network) -> Floats:
+    """Each neuron's weights, then its bias if it has one, less their start."""
+    return network.moved @ network.inputs if network.by_sample else network.moved

@@ -1,0 +1,1 @@
+"""How a run advances. Each method is a `Stepper`, and `methods` lists them."""

@@ -1,0 +1,38 @@
+"""The exact method: every step of equations 8–10, dense or screened."""
+
+import math
+
+import numpy as np
+
+from sweep.core.model.network import Network
+from sweep.core.stepping.pacing import OPENING_PACE, estimate_costs, take_steps
+from sweep.core.stepping.screening.watching import empty_trend
+from sweep.core.stepping.stepper import Pause, Stretch
+
+#: A stretch has at most this many steps, so that memory does not grow with the run.
+LONGEST_STRETCH = 2**16
+#: It also takes at most about this many processor cycles, so that Ctrl-C is heard.
+STRETCH_CYCLES = 2**30
+SHORTEST_STRETCH = 8
+
+
+class ExactStepper:
+    """A `Stepper` that takes every step."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self._trend = empty_trend(network)
+        self._pace = OPENING_PACE.copy()
+        self._costs = estimate_costs(network)
+
+    @property
+    def step_cost(self) -> float:
+        return self._pace["step_cost"]
+
+    def advance(self, step: int, until: int, pause: Pause) -> Stretch:
+        affordable = int(STRETCH_CYCLES / min(self.step_cost, self._costs.dense_step))
+        losses = np.empty(min(until - step, LONGEST_STRETCH, max(affordable, SHORTEST_STRETCH)))
+        taken = take_steps(self.network, self._trend, self._pace, self._costs, pause, losses)
+        if math.isnan(losses[taken - 1]):  # what overflow leaves behind
+            losses[taken - 1] = math.inf
+        return Stretch(np.arange(step + 1, step + taken + 1), losses[:taken])
