@@ -4,7 +4,7 @@ from sweep.cube.empty import empty_cube
 from sweep.cube.merging import merge
 from sweep.cube.missing import Missing, store_bytes
 from sweep.cube.places import Store
-from sweep.cube.reader import open_cube, read_plan, read_problem, read_setting
+from sweep.cube.reader import open_cube, possible_plans, read_plan, read_problem, read_setting
 from sweep.cube.writer import Writer, open_writer, survey
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "merge",
     "open_cube",
     "open_writer",
+    "possible_plans",
     "read_plan",
     "read_problem",
     "read_setting",

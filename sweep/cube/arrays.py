@@ -10,8 +10,13 @@ import numpy as np
 from numcodecs import CRC32C, VLenUTF8, Zstd
 
 from sweep.cube.variables import TEXT, Variable
+from sweep.errors import SweepError
 
 Chunk = tuple[int, ...]
+
+
+class MismatchError(SweepError):
+    """A chunk that passes its checksum, but was written for another layout."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,27 @@ class Array:
 
     @classmethod
     def from_metadata(cls, variable: Variable, metadata: dict[str, Any]) -> Self:
-        checksums = sum(codec["name"] == "crc32c" for codec in metadata["codecs"])
-        generation = 2 * (checksums - 1) + (metadata["chunk_key_encoding"]["name"] == "v2")
-        chunks = metadata["chunk_grid"]["configuration"]["chunk_shape"]
-        return cls(variable, tuple(metadata["shape"]), tuple(chunks), generation)
+        """Raises ValueError, KeyError or TypeError for metadata that sweep would not write."""
+        codecs, keys = [codec["name"] for codec in metadata["codecs"]], "chunk_key_encoding"
+        generation = 2 * (codecs.count("crc32c") - 1) + (metadata[keys]["name"] == "v2")
+        chunks = tuple(metadata["chunk_grid"]["configuration"]["chunk_shape"])
+        array = cls(variable, tuple(metadata["shape"]), chunks, generation)
+        if not (
+            generation >= 0
+            and metadata[keys] == array.metadata[keys]
+            and codecs == [codec["name"] for codec in array.metadata["codecs"]]
+            and len(chunks) == len(array.shape) == len(variable.dims)
+            and all(isinstance(length, int) and length > 0 for length in chunks)
+        ):
+            raise ValueError(f"{variable.name} is not laid out as sweep does it.")
+        return array
+
+    def follows(self, earlier: "Array") -> bool:
+        """Whether this array is the earlier one, or what growth may have made of it."""
+        if self.generation != earlier.generation:
+            return self.generation > earlier.generation
+        longer = all(now >= then for now, then in zip(self.shape, earlier.shape, strict=True))
+        return longer and self.chunks == earlier.chunks
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -93,6 +115,12 @@ class Array:
         """A view of a chunk's values without what juts out past the array's edge."""
         return values[tuple(slice(part.stop - part.start) for part in self.region(chunk))]
 
+    def cut(self, values: np.ndarray, chunk: Chunk) -> np.ndarray:
+        """One chunk of the whole array's values, with the fill beyond the array's edge."""
+        padded = self.blank()
+        self.trim(chunk, padded)[...] = values[self.region(chunk)]
+        return padded
+
     def blank(self) -> np.ndarray:
         return np.full(self.chunks, self.variable.fill, self._dtype)
 
@@ -107,10 +135,16 @@ class Array:
         """The values of an intact chunk, or the fill where there is none."""
         if data is None:
             return self.blank()
-        compressed = memoryview(data)[: -4 * self._checksums]
-        if self.variable.dtype == TEXT:
-            return VLenUTF8().decode(Zstd().decode(compressed)).reshape(self.chunks)
-        return Zstd().decode(compressed, out=np.empty(self.chunks, self._dtype))
+        try:
+            plain = Zstd().decode(memoryview(data)[: -4 * self._checksums])
+            if self.variable.dtype == TEXT:
+                return VLenUTF8().decode(plain).reshape(self.chunks)
+            return np.frombuffer(plain, self._dtype).reshape(self.chunks).copy()
+        except (RuntimeError, ValueError):
+            raise MismatchError(
+                f"The chunks of `{self.variable.name}` do not match the store's metadata. Restore "
+                "the whole store from one backup, or use another store."
+            ) from None
 
 
 def is_intact(data: bytes) -> bool:
@@ -119,3 +153,13 @@ def is_intact(data: bytes) -> bool:
         return len(CRC32C().decode(data)) > 0
     except (RuntimeError, ValueError):
         return False
+
+
+def count_nonzero(data: bytes) -> int:
+    """The number of bytes other than zero in an intact chunk of any shape and generation."""
+    while is_intact(data):
+        data = data[:-4]
+    try:
+        return int(np.count_nonzero(np.frombuffer(Zstd().decode(data), np.uint8)))
+    except RuntimeError:
+        return len(data)  # Not a chunk of sweep's, so not to be taken for an empty one.

@@ -47,10 +47,17 @@ def _column(array: Array, batches: Sequence[Results]) -> np.ndarray:
     fill = np.array(variable.fill, variable.dtype)
     blank = np.broadcast_to(fill, (longest, *array.shape[4:]))
     filled = [
-        blank[: batch.cells.shape[1]] if part is None else part
+        blank[: batch.cells.shape[1]] if part is None else _padded(part, array)
         for batch, part in zip(batches, parts, strict=True)
     ]
     return np.concatenate(filled, dtype=variable.dtype, casting="unsafe")
+
+
+def _padded(values: np.ndarray, array: Array) -> np.ndarray:
+    """Runs under a lower `max_steps` than the store's largest have shorter curves."""
+    if values.shape[1:] == array.shape[4:]:
+        return values
+    return np.pad(values, [(0, 0), (0, array.shape[4] - values.shape[1])], constant_values=np.nan)
 
 
 def _write_block(

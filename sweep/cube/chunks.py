@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sweep.cube.arrays import Array, Chunk, is_intact
 from sweep.cube.folders import Folder
 from sweep.cube.layout import Layout
-from sweep.cube.variables import GROUPS
+from sweep.cube.variables import ESSENTIAL, GROUPS
 from sweep.errors import SweepError
 
 
@@ -28,8 +29,11 @@ def read_chunks(
         seal = layout.arrays[group[-1].name]
         if expected := folder.read([seal.key(chunk[: len(seal.shape)])]) != [None]:
             found = folder.read(keys)
-    for key, data in zip(keys, found, strict=True):
-        if expected if data is None else not is_intact(data):
+    for array, key, data in zip(arrays, keys, found, strict=True):
+        # When xarray writes a variable back, Zarr deletes the chunks that hold only the fill.
+        may_be_dropped = layout.edited and array.variable.name not in ESSENTIAL
+        lost = data is None and expected and not may_be_dropped
+        if lost or (data is not None and not is_intact(data)):
             raise DamageError(
                 f"{key} in {folder} is damaged or missing. Run the study again to recompute it."
             )
@@ -50,6 +54,15 @@ def gather(folder: Folder, layout: Layout, name: str, labels: Sequence[np.ndarra
         if data is not None:
             values[outer(targets)] = array.decode(data)[outer(sources)]
     return values
+
+
+def stored_labels(folder: Folder, layout: Layout, dim: str) -> np.ndarray:
+    """What a coordinate's chunks hold, which another program may have changed."""
+    array = layout.arrays[dim]
+    found = [
+        read_chunks(folder, replace(layout, edited=False), [array], at) for at in array.all_chunks()
+    ]
+    return np.concatenate([array.decode(data) for (data,) in found])[: array.shape[0]]
 
 
 def translate(

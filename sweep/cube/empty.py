@@ -9,7 +9,7 @@ from sweep.core.model.setting import PAPERS_SETTING
 from sweep.core.options import RunOptions
 from sweep.cube.layout import Layout
 from sweep.cube.study import Content, Study
-from sweep.cube.variables import ADAPTIVE, COORDINATES, SEARCHED_DTYPE, VARIABLES
+from sweep.cube.variables import ADAPTIVE, COORDINATES, VARIABLES
 
 
 def empty_cube(
@@ -43,5 +43,4 @@ def empty_cube(
         each.name: (each.dims, study.axes[each.name], each.attrs) for each in COORDINATES
     }
     coordinates[ADAPTIVE.name] = ((), np.array(adaptive), ADAPTIVE.attrs)
-    cube = xr.Dataset(variables, coordinates, Layout(study, {}, "{}", {}).attributes)
-    return cube.assign(verdict=cube.verdict.astype(SEARCHED_DTYPE)) if adaptive else cube
+    return xr.Dataset(variables, coordinates, Layout(study, {}, "{}", {}).attributes)

@@ -1,22 +1,32 @@
 """Where a store's files live. A write replaces a whole file or does nothing."""
 
 import os
+import shutil
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from sweep.errors import InputError, SweepError
 
 ROOT = "zarr.json"
-#: A copy of the root, which nothing could compute again. Zarr ignores a file inside an array.
+#: The copy of the root that only sweep writes. Zarr ignores a file inside an array.
 SPARE_ROOT = "verdict/root.json"
 LOCK = "sweep.lock"
+#: The ending of a writer's staging folder.
 PARTIAL = ".partial"
 
 
 class Folder(ABC):
-    """Files by key, such as `loss/c.0.0.0.0.0`. Its `str` is what messages call it."""
+    """Files by key, such as `loss/c.0.0.0.0.0`. Its `str` is what messages call it.
+
+    A writer puts each file in a staging folder of its own, and moves it into place from there.
+    The next writer begins by deleting all staging folders. So a writer whose store was taken
+    over, moved or deleted has nothing left to move, however long it was suspended or cut off.
+    """
+
+    location: str  #: the absolute path or the address
 
     faults: tuple[type[Exception], ...] = (OSError,)
 
@@ -38,7 +48,7 @@ class Folder(ABC):
 
     @abstractmethod
     def array_files(self) -> list[str]:
-        """The keys of all arrays' chunks and metadata."""
+        """The keys of all files."""
 
     @abstractmethod
     def lock(self) -> AbstractContextManager[object]:
@@ -47,6 +57,12 @@ class Folder(ABC):
     def busy(self, advice: str = "") -> InputError:
         return InputError(
             f"Another sweep is writing to {self}. Let it finish, or use another store.{advice}"
+        )
+
+    def lost(self) -> SweepError:
+        return SweepError(
+            f"{self} was moved or deleted, or another sweep took over while this one was silent. "
+            "Nothing more was written. Check the store, and run again."
         )
 
     @contextmanager
@@ -61,7 +77,13 @@ class Folder(ABC):
             ) from error
 
 
+def staging_name() -> str:
+    return f"sweep.{uuid.uuid4().hex}{PARTIAL}"
+
+
 class MemoryFolder(Folder):
+    location = "memory"
+
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
 
@@ -92,6 +114,8 @@ class LocalFolder(Folder):
     def __init__(self, name: str) -> None:
         self.name = name
         self.path = Path(os.path.expanduser(name)).absolute()
+        self.location = os.path.realpath(self.path)
+        self._staging: Path | None = None
         with self.explaining("read"):
             for place in (self.path, *self.path.parents):
                 if place.exists() and not place.is_dir():
@@ -102,37 +126,50 @@ class LocalFolder(Folder):
 
     def read(self, keys: Iterable[str]) -> list[bytes | None]:
         with self.explaining("read"):
-            return [self._read(key) for key in keys]
+            found = [self._read(key) for key in keys]
+            self._require_staging()
+        return found
 
     def _read(self, key: str) -> bytes | None:
         try:
             return (self.path / key).read_bytes()
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return None
 
     def write(self, files: Mapping[str, bytes]) -> None:
-        with self.explaining("write to"):
+        with self._staged_file() as staged:
             for key, data in files.items():
-                self._write(key, data)
-
-    def _write(self, key: str, data: bytes) -> None:
-        partial = self.path / (key + PARTIAL)
-        partial.parent.mkdir(exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                file.write(data)
-                if key == ROOT:  # The commit point must outlast a power cut.
-                    file.flush()
-                    os.fsync(file.fileno())
-            partial.replace(self.path / key)
-        except OSError:
-            partial.unlink(missing_ok=True)
-            raise
+                with staged.open("wb") as file:
+                    file.write(data)
+                    if key in (ROOT, SPARE_ROOT):  # A commit must outlast a power cut.
+                        file.flush()
+                        os.fsync(file.fileno())
+                (self.path / key).parent.mkdir(exist_ok=True)
+                staged.replace(self.path / key)
 
     def delete(self, keys: Iterable[str]) -> None:
-        with self.explaining("write to"):
+        with self._staged_file() as staged:
             for key in keys:
-                (self.path / key).unlink(missing_ok=True)
+                with suppress(FileNotFoundError):
+                    (self.path / key).replace(staged)
+            self._require_staging()
+
+    @contextmanager
+    def _staged_file(self) -> Iterator[Path]:
+        assert self._staging, "Only the holder of the lock may write."
+        staged = self._staging / "file"
+        with self.explaining("write to"):
+            try:
+                yield staged
+            except OSError:
+                self._require_staging()
+                raise
+            finally:
+                staged.unlink(missing_ok=True)
+
+    def _require_staging(self) -> None:
+        if (staging := self._staging) and not staging.exists():
+            raise self.lost()
 
     def names(self) -> list[str]:
         with self.explaining("read"):
@@ -140,7 +177,11 @@ class LocalFolder(Folder):
 
     def array_files(self) -> list[str]:
         with self.explaining("read"):
-            return [f"{file.parent.name}/{file.name}" for file in self.path.glob("*/*")]
+            return [
+                (Path(parent).relative_to(self.path) / name).as_posix()
+                for parent, _, names in os.walk(self.path, followlinks=True)
+                for name in names
+            ]
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -154,4 +195,13 @@ class LocalFolder(Folder):
                     held.enter_context(filelock.FileLock(self.path / LOCK, 0, thread_local=False))
                 except filelock.Timeout:
                     raise self.busy() from None
-            yield
+                for abandoned in self.path.glob(f"sweep.*{PARTIAL}"):
+                    shutil.rmtree(abandoned)
+                staging = self.path / staging_name()
+                staging.mkdir()
+            held.callback(shutil.rmtree, staging, ignore_errors=True)
+            self._staging = staging
+            try:
+                yield
+            finally:
+                self._staging = None

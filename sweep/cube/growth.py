@@ -1,48 +1,64 @@
 """Creating, mending and growing a store, in an order that a kill at any moment cannot harm.
 
-New chunks go under keys that the committed layout does not use. One write of the root commits
-them, and only then are the old chunks deleted.
+New chunks go under keys that the committed layout does not use. One write of the spare root
+commits them, and only then are the old chunks deleted.
 """
 
 import json
 import logging
 import math
-import platform
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache, partial
-from importlib.metadata import PackageNotFoundError, version
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from sweep.core.model.problem import Problem, make_problem
+from sweep.cube.additions import Carried, carry_additions
 from sweep.cube.arrays import Array
-from sweep.cube.chunks import DamageError, gather, read_chunks, translate
+from sweep.cube.chunks import DamageError, gather, read_chunks, stored_labels, translate
 from sweep.cube.folders import PARTIAL, ROOT, SPARE_ROOT, Folder
-from sweep.cube.layout import SIGNATURE, Layout, lay_out, make_root
+from sweep.cube.layout import Layout, lay_out
 from sweep.cube.missing import Survey
+from sweep.cube.roots import BLANK_ROOT
 from sweep.cube.tables import compute_tables
-from sweep.cube.variables import COORDINATES, EVENTS, RUNS, TABLES, TEXT, VARIABLES, Variable
+from sweep.cube.variables import (
+    ADAPTIVE,
+    COORDINATES,
+    EVENTS,
+    RUNS,
+    TABLES,
+    TEXT,
+    VARIABLES,
+    Variable,
+)
 from sweep.errors import SweepError
 
 logger = logging.getLogger("sweep")
 
 #: Moving so many runs takes long enough to deserve a word.
 MANY_RUNS = 200_000
-LIBRARIES = ("gd-sweep", "numpy", "scipy", "numba", "dask", "distributed", "xarray", "zarr")
-OUR_FILE = re.compile(rf"({'|'.join(VARIABLES)})/((c\.)?[0-9.]+|.*\{PARTIAL})")
+CHUNK_KEY = re.compile(rf"({'|'.join(VARIABLES)})/((c\.)?[0-9.]+|.*\{PARTIAL})|{ADAPTIVE.name}/c")
 
 
-def prepare(survey: Survey, spec: str, problems: Mapping[str, Problem]) -> Layout:
+def prepare(
+    survey: Survey, spec: str, versions: dict[str, str], problems: Mapping[str, Problem]
+) -> Layout:
     """Make the surveyed store hold its study. The caller holds the lock."""
     folder, old = survey.folder, survey.old
-    new = Layout(survey.study, lay_out(survey.study, old), spec, _versions(old))
+    new = Layout(survey.study, lay_out(survey.study, old), spec, versions)
+    carried = Carried()
     if old is None:
-        folder.write({ROOT: make_root(SIGNATURE, {})})  # So that a killed creation can start over.
+        folder.write({ROOT: BLANK_ROOT})  # So that a killed creation can start over.
+    else:
+        carried = carry_additions(folder, old, new.study)
+        new = replace(new, added=carried.metadata, added_attributes=old.added_attributes)
     _tidy(folder, old)
     _drop(folder, survey.damaged)
     try:
+        folder.write(carried.chunks)
         _write_tables(folder, old, new, problems)
         if old:
             folder.write(survey.marks)
@@ -52,10 +68,12 @@ def prepare(survey: Survey, spec: str, problems: Mapping[str, Problem]) -> Layou
         with suppress(SweepError):  # A full disk gets its room back.
             _tidy(folder, old)
         raise
+    _update(folder, {SPARE_ROOT: new.root})
     _update(folder, {ROOT: new.root})
     # Readers that ignore the consolidated metadata look for these copies.
-    copies = {f"{name}/{ROOT}": json.dumps(each).encode() for name, each in new.metadata.items()}
-    _update(folder, copies | {SPARE_ROOT: new.root})
+    copies = new.metadata | carried.changed_metadata
+    _update(folder, {f"{name}/{ROOT}": json.dumps(each).encode() for name, each in copies.items()})
+    folder.delete(carried.outdated)
     _tidy(folder, new)
     return new
 
@@ -64,7 +82,7 @@ def _tidy(folder: Folder, layout: Layout | None) -> None:
     """Delete the chunks that the layout does not use: old ones, or those of a killed growth."""
     arrays = layout.arrays.values() if layout else ()
     used = {array.key(chunk) for array in arrays for chunk in array.all_chunks()}
-    unused = [key for key in folder.array_files() if key not in used and OUR_FILE.fullmatch(key)]
+    unused = [key for key in folder.array_files() if key not in used and CHUNK_KEY.fullmatch(key)]
     seals = (f"{RUNS[-1].name}/", f"{EVENTS[-1].name}/")
     folder.delete(key for key in unused if key.startswith(seals))
     folder.delete(key for key in unused if not key.startswith(seals))
@@ -96,9 +114,7 @@ def _write_tables(
     files = {}
     for array in due:
         for chunk in array.all_chunks():
-            padded = array.blank()
-            array.trim(chunk, padded)[...] = values[array.variable.name][array.region(chunk)]
-            files[array.key(chunk)] = array.encode(padded)
+            files[array.key(chunk)] = array.encode(array.cut(values[array.variable.name], chunk))
     folder.write(files)
 
 
@@ -106,7 +122,10 @@ def _is_sound(folder: Folder, old: Layout | None, array: Array) -> bool:
     if old is None or old.arrays.get(array.variable.name) != array:
         return False
     try:
-        return all(read_chunks(folder, old, [array], chunk) for chunk in array.all_chunks())
+        if array.variable in COORDINATES:  # xarray overwrites them with those of what it saves.
+            name = array.variable.name
+            return np.array_equal(stored_labels(folder, old, name), old.study.axes[name])
+        return all(read_chunks(folder, old, [array], at) != [None] for at in array.all_chunks())
     except DamageError:
         return False
 
@@ -148,21 +167,3 @@ def _move(folder: Folder, old: Layout, new: Layout, group: tuple[Variable, ...])
 def _update(folder: Folder, files: dict[str, bytes]) -> None:
     stored = dict(zip(files, folder.read(files), strict=True))
     folder.write({key: data for key, data in files.items() if data != stored[key]})
-
-
-def _versions(old: Layout | None) -> dict[str, str]:
-    """Each library's version, or all of them in turn if the store has seen several."""
-    versions = dict(old.versions) if old else {}
-    for name, current in _installed().items():
-        seen = versions.get(name, current).split(", ")
-        versions[name] = ", ".join(dict.fromkeys([*seen, current]))
-    return versions
-
-
-@cache
-def _installed() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for name in LIBRARIES:
-        with suppress(PackageNotFoundError):
-            versions[name] = version(name)
-    return versions

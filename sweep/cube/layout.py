@@ -1,17 +1,15 @@
 """The root's metadata. It describes the whole store, so one write of it commits a change."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sweep.cube.arrays import Array
-from sweep.cube.folders import LOCK, PARTIAL, ROOT, SPARE_ROOT, Folder
 from sweep.cube.study import Study
-from sweep.cube.variables import ADAPTIVE, GROUPS, RUNS, SEARCHED_DTYPE, VARIABLES, Variable
-from sweep.errors import InputError
+from sweep.cube.variables import ADAPTIVE, GROUPS, RUNS, VARIABLES, Variable
 
 FORMAT_VERSION = 1
 SIGNATURE: dict[str, Any] = {"title": "sweep cube", "format_version": FORMAT_VERSION}
@@ -32,6 +30,11 @@ class Layout:
     arrays: dict[str, Array]
     spec: str
     versions: dict[str, str]
+    #: The Zarr metadata of the arrays and groups that the user has saved into the store.
+    added: dict[str, dict[str, Any]] = field(default_factory=dict)
+    added_attributes: dict[str, Any] = field(default_factory=dict)
+    #: Whether another program, such as xarray, has written to the store since sweep did.
+    edited: bool = False
 
     def group(self, variables: tuple[Variable, ...]) -> list[Array]:
         """The variables' arrays, less those that came with a later release than the store."""
@@ -42,18 +45,31 @@ class Layout:
         # `adaptive` is its own fill value. So it has no chunk to lose, and commits with the root.
         adaptive = Array(ADAPTIVE, (), ()).metadata | {"fill_value": self.study.adaptive}
         arrays = {name: array.metadata for name, array in self.arrays.items()}
-        if self.study.adaptive:
-            arrays["verdict"]["data_type"] = SEARCHED_DTYPE
         return arrays | {ADAPTIVE.name: adaptive}
 
     @property
     def attributes(self) -> dict[str, Any]:
         provenance = {"spec": self.spec, "versions": json.dumps(self.versions)}
-        return SIGNATURE | provenance | {"study": self.study.to_json()}
+        return self.added_attributes | SIGNATURE | provenance | {"study": self.study.to_json()}
 
     @cached_property
     def root(self) -> bytes:
-        return make_root(self.attributes | {"coordinates": ADAPTIVE.name}, self.metadata)
+        attributes = self.attributes | {"coordinates": ADAPTIVE.name}
+        if self.added:
+            attributes["added"] = json.dumps(list(self.added))
+        return make_root(attributes, self.metadata | self.added)
+
+    def follows(self, earlier: "Layout") -> bool:
+        """Whether this layout is the earlier one, or what growth may have made of it."""
+        return (
+            self.study.covers(earlier.study)
+            and self.study.adaptive >= earlier.study.adaptive
+            and set(self.study.plans) >= set(earlier.study.plans)
+            and all(
+                name in self.arrays and self.arrays[name].follows(array)
+                for name, array in earlier.arrays.items()
+            )
+        )
 
 
 def make_root(attributes: dict[str, Any], arrays: dict[str, dict[str, Any]]) -> bytes:
@@ -64,66 +80,6 @@ def make_root(attributes: dict[str, Any], arrays: dict[str, dict[str, Any]]) -> 
         "consolidated_metadata": {"kind": "inline", "must_understand": False, "metadata": arrays},
     }
     return json.dumps(root).encode()
-
-
-def read_layout(folder: Folder) -> Layout | None:
-    """The store's layout, or None where there is no store yet. Anything else is refused."""
-    root = read_root(folder)
-    if root is None and set(folder.names()) - {LOCK, ROOT + PARTIAL}:
-        root = read_root(folder) or b"{}"  # A writer may have begun meanwhile.
-    return None if root is None else parse_layout(root, folder)
-
-
-def read_root(folder: Folder) -> bytes | None:
-    """The root, or its spare if the root is lost or is no longer JSON."""
-    (root,) = folder.read([ROOT])
-    try:
-        json.loads(root or b"")
-    except ValueError:
-        return folder.read([SPARE_ROOT])[0] or root
-    return root
-
-
-def parse_layout(root: bytes, folder: Folder) -> Layout | None:
-    try:
-        group = json.loads(root)
-        attributes = group["attributes"]
-        title, version = attributes["title"], attributes["format_version"]
-    except (ValueError, KeyError, TypeError):
-        title = None
-    if title != SIGNATURE["title"]:
-        raise InputError(
-            f"{folder} holds something other than a sweep store, or its {ROOT} is damaged. "
-            "Name another path."
-        )
-    if version != FORMAT_VERSION:
-        raise InputError(
-            f"{folder} has format version {version}, and this release reads version "
-            f"{FORMAT_VERSION}. Upgrade gd-sweep."
-        )
-    if "study" not in attributes:
-        return None
-    try:
-        study = Study.from_json(attributes["study"])
-        metadata = group["consolidated_metadata"]["metadata"]
-        arrays = {
-            name: Array.from_metadata(VARIABLES[name], array)
-            for name, array in metadata.items()
-            if name != ADAPTIVE.name
-        }
-        as_written = all(
-            array.shape == study.shape(array.variable.dims)
-            and metadata[name]["chunk_key_encoding"] == array.metadata["chunk_key_encoding"]
-            for name, array in arrays.items()
-        )
-        if as_written:
-            return Layout(study, arrays, attributes["spec"], json.loads(attributes["versions"]))
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise InputError(
-        f"{folder} was saved or changed by another program, or by a later release. "
-        "Name the original store, upgrade gd-sweep, or open it with xarray.open_zarr."
-    )
 
 
 def lay_out(study: Study, old: Layout | None) -> dict[str, Array]:

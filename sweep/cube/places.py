@@ -1,6 +1,7 @@
 """From the name of a store to its folder."""
 
 import os
+from pathlib import Path
 
 from sweep.cube.folders import Folder, LocalFolder, MemoryFolder
 from sweep.errors import InputError
@@ -23,3 +24,15 @@ def folder_at(store: Store | None) -> Folder:
     if not name or "://" in name or "\0" in name:
         raise InputError(f"A store is a local path or an s3:// address, not {name!r}.")
     return LocalFolder(name)
+
+
+def local_file(store: Store) -> Path | None:
+    """The path, if it names a file. Stores are folders, but a copy of a cube may be a file."""
+    if not isinstance(store, str | os.PathLike):
+        return None
+    name = os.path.expanduser(os.fspath(store).removeprefix("file://"))
+    return Path(name) if os.path.isfile(name) else None  # noqa: PTH113 (it never raises)
+
+
+def is_same_place(store: Store, folder: Folder) -> bool:
+    return not local_file(store) and folder_at(store).location == folder.location

@@ -47,6 +47,7 @@ class Study:
     eta_unit: str
     adaptive: bool
     grids: tuple[Grid, ...] = ()  #: those that specs asked for, unless they make up the whole
+    stream: str | None = None  #: digest of the starts' random numbers; None if none was recorded
 
     def __post_init__(self) -> None:
         if (cells := max(math.prod(self.shape(dims)) for dims in (CELL, START))) > MAX_CELLS:
@@ -101,6 +102,8 @@ class Study:
         for name, content in self.datasets.items():
             if (new := other.datasets.get(name, content)).hash != content.hash:
                 yield f"dataset {name!r} = {content}, not {new}"
+        if self.stream and other.stream and self.stream != other.stream:
+            yield f"starts from the random stream {self.stream}, not {other.stream}"
 
     def covers(self, other: "Study") -> bool:
         """Whether the other study's cells are all among this one's."""
@@ -134,6 +137,7 @@ class Study:
             epsilon=union(self.epsilon, other.epsilon),
             plans=(*earlier, widest),
             adaptive=self.adaptive or other.adaptive,
+            stream=self.stream or other.stream,
             grids=grids if len(grids) > 1 else (),
         ).sorted()
 
@@ -158,6 +162,7 @@ class Study:
             eta_unit=fields["eta_unit"],
             adaptive=fields["adaptive"],
             grids=read_grids(fields),
+            stream=fields.get("stream"),
         )
 
 

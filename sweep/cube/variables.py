@@ -59,10 +59,7 @@ COORDINATES = (
 ADAPTIVE = Variable("adaptive", (), "whether seeds were added in reaction to results", "bool")
 
 VERDICT = Variable("verdict", CELL, "verdict at rate 1", "int8", Verdict)
-#: Joining cubes can keep one's `adaptive` beside another's verdicts. So a searched store's verdicts
-#: also have a type of their own, with the same bytes, and no mixture with it comes out as int8.
-SEARCHED_DTYPE = "uint8"
-RERUN = Variable("rerun", CELL, "undecided, and not yet run under the store's plan", "bool")
+RERUN = Variable("rerun", CELL, "undecided at a rate that the store gained after the run", "bool")
 
 #: What a run reports, its verdict aside.
 MEASURED = tuple(
@@ -111,4 +108,8 @@ TABLES = (
 )
 
 VARIABLES = {variable.name: variable for variable in (*COORDINATES, *RUNS, *EVENTS, *TABLES)}
+#: A cube with results always has values in these. Any other variable may be blank throughout.
+ESSENTIAL = frozenset(
+    {"verdict", "stop_reason", "steps", "rate_low", "rate_high", "loss_initial", "loss", "x", "y"}
+)
 GROUPS = {variable: group for group in (RUNS, EVENTS) for variable in group}

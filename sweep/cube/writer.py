@@ -9,18 +9,21 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.fingerprints import stream_digest
 from sweep.core.model.problem import Problem
 from sweep.cube.blocks import Results
 from sweep.cube.buffer import Buffer
 from sweep.cube.chunks import gather
-from sweep.cube.folders import Folder
+from sweep.cube.folders import ROOT, SPARE_ROOT, Folder
 from sweep.cube.growth import prepare
-from sweep.cube.layout import read_layout
 from sweep.cube.missing import Missing, Survey, joined
 from sweep.cube.places import Store, folder_at
-from sweep.cube.reader import read_cube
+from sweep.cube.provenance import installed_versions, joined_versions, require_same_starts
+from sweep.cube.reader import cube_of, read_cube, read_problem, read_study
+from sweep.cube.roots import read_layout
 from sweep.cube.study import Content, Study
-from sweep.cube.variables import CELL, EVENTS, RUNS, TEXT, Variable
+from sweep.cube.variables import CELL, EVENTS, RUNS, TEXT, VARIABLES, Variable
+from sweep.errors import SweepError
 
 if TYPE_CHECKING:  # Readers import this module too, and need neither pydantic nor a spec.
     from sweep.datasets import TrainingData
@@ -32,7 +35,7 @@ class Writer:
 
     def __init__(self, buffer: Buffer, found: Survey) -> None:
         self.missing = found.missing
-        self.plan = found.study.plan
+        self.plan = found.plan
         self.epsilon = found.study.epsilon
         self._buffer, self._asked = buffer, found.asked
         self._folder, self._layout = buffer.folder, buffer.layout
@@ -81,8 +84,10 @@ class Writer:
         if (cells < 0).any():
             raise ValueError(f"The store has no cell at {labels}.")
         arrays = {name: np.asarray(column) for name, column in values.items()}
+        curves = {"step": self.plan.loss_steps.shape, "probe": self.plan.probe_steps.shape}
         for name, column in arrays.items():
-            if column.shape != (shape := (cells.shape[1], *self._layout.arrays[name].shape[4:])):
+            shape = (cells.shape[1], *curves.get(VARIABLES[name].dims[-1], ()))
+            if column.shape != shape:
                 raise ValueError(f"{name} must have shape {shape}, not {column.shape}.")
         if cells.size:
             self._buffer.add(Results(group, cells, arrays))
@@ -98,7 +103,10 @@ class Writer:
 
     def cube(self) -> xr.Dataset:
         self.flush()
-        return read_cube(self._folder)
+        cube = read_cube(self._folder)
+        if not read_study(cube).covers(self._layout.study):
+            raise self._folder.lost()
+        return cube
 
 
 def open_writer(
@@ -121,15 +129,42 @@ def writing(
 ) -> Iterator[Writer]:
     joined(folder, read_layout(folder), asked)  # Refuse before even the lock is written.
     with folder.lock():
-        found = Survey(folder, read_layout(folder), asked)
-        with closing(Buffer(folder, prepare(found, spec, problems))) as buffer:
-            yield Writer(buffer, found)
+        found = _survey_to_resume(folder, asked, problems)
+        with writer_after(found, spec, [], problems) as writer:
+            yield writer
+
+
+@contextmanager
+def writer_after(
+    found: Survey, spec: str, versions: list[dict[str, str]], problems: Mapping[str, Problem]
+) -> Iterator[Writer]:
+    """Prepare a store that is locked and surveyed. `versions` are those of stores merged in."""
+    earlier = [found.old.versions] if found.old else []
+    all_versions = joined_versions([*earlier, *versions, installed_versions()])
+    with closing(Buffer(found.folder, prepare(found, spec, all_versions, problems))) as buffer:
+        yield Writer(buffer, found)
 
 
 def survey(store: Store | None, spec: "Spec", datasets: Sequence["TrainingData"]) -> Missing:
     """What a writer would find missing, or refuse. Takes no lock and writes nothing."""
-    folder = folder_at(store)
-    return Survey(folder, read_layout(folder), study_of(spec, datasets, False)).missing
+    folder, asked = folder_at(store), study_of(spec, datasets, False)
+    while True:
+        roots = folder.read([ROOT, SPARE_ROOT])
+        try:
+            return _survey_to_resume(folder, asked, {}).missing
+        except SweepError:
+            if folder.read([ROOT, SPARE_ROOT]) == roots:  # Otherwise a writer was growing it.
+                raise
+
+
+def _survey_to_resume(folder: Folder, asked: Study, problems: Mapping[str, Problem]) -> Survey:
+    found = Survey(folder, read_layout(folder), asked)
+    if found.old and found.old.study.stream is None:
+        cube = cube_of(folder, found.old, without=found.damaged_keys)
+        require_same_starts(
+            cube, folder, lambda name: problems.get(name) or read_problem(cube, name)
+        )
+    return found
 
 
 def study_of(spec: "Spec", datasets: Sequence["TrainingData"], adaptive: bool) -> Study:
@@ -146,4 +181,5 @@ def study_of(spec: "Spec", datasets: Sequence["TrainingData"], adaptive: bool) -
         setting=spec.setting,
         eta_unit=spec.train.eta_unit,
         adaptive=adaptive,
+        stream=stream_digest(),
     )

@@ -9,7 +9,7 @@ from sweep.core.deciding.verdict import Verdict
 from sweep.core.model.start import draw_start
 from sweep.core.threads import one_blas_thread
 from sweep.core.train import Run, trace
-from sweep.cube import Store, open_cube, read_plan, read_problem
+from sweep.cube import Store, open_cube, possible_plans, read_problem
 from sweep.cube.variables import CELL
 from sweep.errors import InputError
 from sweep.tables.frames import with_axes
@@ -79,4 +79,11 @@ def replay(
     with one_blas_thread():
         problem = read_problem(chosen, stored.dataset.item())
         start = draw_start(problem, stored.width.item(), stored.seed.item())
-        return Replay(trace(problem, start, float(stored.eta_absolute), read_plan(cube)), stored)
+        # The store does not say which of its plans a run had, so each is tried until one fits.
+        replays = []
+        for plan in possible_plans(stored):
+            run = trace(problem, start, float(stored.eta_absolute), plan)
+            replays.append(Replay(run, stored))
+            if replays[-1].confirmed and run.steps == stored.steps:
+                return replays[-1]
+        return max(replays, key=lambda again: again.confirmed)

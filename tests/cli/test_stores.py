@@ -1,9 +1,13 @@
+import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from sweep import Verdict, open_cube, replay
+from sweep.cube.folders import ROOT, SPARE_ROOT
 from tests.cli.commands import NAME, refusal, sweep
 
 CELL = ("--width", 8, "--eta", 0.3, "--seed", 5)
@@ -61,3 +65,31 @@ def test_figures_lists_the_files_that_it_wrote(store):
     assert {"paper/failure.pdf", "paper/report.html"} <= set(paths)
     assert all(Path(path).is_file() for path in paths)
     assert set(pd.read_csv("paper/failure.csv").eta) == {0.3}
+
+
+@pytest.mark.parametrize("command", ["status", "threshold", "failures", "export", "failed-seeds"])
+def test_a_copy_saved_by_xarray_gives_the_same_output(store, command):
+    open_cube(store).to_netcdf("copy.nc", engine="scipy")
+    assert sweep(command, "copy.nc").stdout == sweep(command, store).stdout
+
+
+def test_a_store_that_lacks_newer_variables_has_nan_there_in_every_command(store):
+    shutil.copytree(store, "older.zarr")
+    for name in ("sliding_pairs", "drift_g_probe", "capital_lambda"):
+        shutil.rmtree(f"older.zarr/{name}")
+        for file in (Path("older.zarr", ROOT), Path("older.zarr", SPARE_ROOT)):
+            root = json.loads(file.read_text())
+            del root["consolidated_metadata"]["metadata"][name]
+            file.write_text(json.dumps(root))
+        assert open_cube("older.zarr")[name].isnull().all()
+
+    sweep("export", "older.zarr", "--out", "runs.csv")
+    runs = pd.read_csv("runs.csv")
+    assert (len(runs), runs.sliding_pairs.count()) == (96, 0)
+    for command in ("status", "threshold", "failures"):
+        assert sweep(command, "older.zarr").stdout == sweep(command, store).stdout
+    sweep("replay", "older.zarr", *CELL)
+    sweep("figures", "older.zarr", "--eta", 0.3)
+    assert "96 of 96" in sweep("merge", "older.zarr", "--out", "new.zarr").stdout
+    assert "96 of 96" in sweep("merge", store, "--out", "older.zarr").stdout
+    assert open_cube("older.zarr").capital_lambda.equals(open_cube(store).capital_lambda)

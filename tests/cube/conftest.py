@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from sweep.cube import layout
@@ -12,3 +13,15 @@ def store(tmp_path):
 def small_blocks(monkeypatch):
     """Blocks of ten runs, so that a small study spans several."""
     monkeypatch.setattr(layout, "BLOCK_CELLS", 10)
+
+
+@pytest.fixture
+def other_stream(monkeypatch):
+    """A NumPy whose `default_rng` gives other numbers, for all but the generated datasets."""
+    default_rng = np.random.default_rng
+
+    def changed(seed):
+        is_start = isinstance(seed, list) and len(seed) == 2
+        return np.random.Generator(np.random.PCG64DXSM(seed)) if is_start else default_rng(seed)
+
+    monkeypatch.setattr(np.random, "default_rng", changed)

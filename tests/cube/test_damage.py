@@ -30,7 +30,6 @@ DAMAGE = {
         ("missing", "loss/c.0.0.0.0.0", 10, 0),
         ("truncated", "verdict/c.0.0.0.0", 10, 0),
         ("missing", "event_a3/c.0.0.0.0", 0, 10),
-        ("missing", "width/c.0", 0, 0),
         ("truncated", "x/c.0.0.0", 0, 0),
         ("missing", "lambda_min_g/c.0", 0, 0),
     ],
@@ -44,6 +43,16 @@ def test_damage_is_never_read_and_is_computed_again(store, damage, key, runs, st
 
     missing = complete(store, study()).missing
     assert (missing.runs.sum(), missing.events.sum()) == (runs, starts)
+    assert files_of(store) == undisturbed
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damaged_labels_are_read_from_the_root_and_restored(store, damage):
+    complete(store, study())
+    undisturbed = files_of(store)
+    DAMAGE[damage](store / "width/c.0")
+    assert open_cube(store).width.values.tolist() == [8, 32]
+    assert not complete(store, study()).missing.runs.any()
     assert files_of(store) == undisturbed
 
 

@@ -112,6 +112,7 @@ def test_format_1_opens_and_grows(store, added_later):
     for name, values in VALUES.items():
         assert cube[name].equals(cube[name].copy(data=np.broadcast_to(values, cube[name].shape)))
     assert cube.adaptive
+    assert cube.sliding_pairs.isnull().all()
     assert read_plan(cube).max_steps == 20
     assert read_problem(cube, "tiny").lambda_min_h == pytest.approx(0.5)
 
@@ -124,7 +125,7 @@ def test_format_1_opens_and_grows(store, added_later):
     for (dims, dtype), names in ARRAYS.items():
         for name in names.split():
             assert grown[name].dims == tuple(dims.split())
-            assert dtype == "str" or grown[name].dtype == dtype
+            assert grown[name].dtype == {"str": object, "uint8": "int8"}.get(dtype, dtype)
 
 
 def test_the_manual_names_every_variable():

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -89,10 +90,38 @@ def test_undecided_cells_outside_the_spec_are_kept_and_rerun_when_asked_for(stor
     assert runs == 2
     assert cube.verdict.sel(eta=0.1, seed=2).values.tolist() == [[1, 3]]
 
-    cube, runs, _ = fill(store, study())
+    cube, runs, _ = fill(store, study({"max_steps": 1000}))
     assert runs == 2
     assert (cube.verdict != 3).all() and not cube.rerun.any()
     assert (read_plan(cube).rates, read_plan(cube).max_steps) == ((0.7, 1.0), 1000)
+
+
+def test_a_lower_limit_holds_for_the_runs_still_to_do_until_it_is_raised(store):
+    longer = {"max_steps": 1000}
+    complete(store, study(longer, width=[8]))
+    writer = complete(store, study())
+    assert (writer.plan.max_steps, writer.missing.runs.sum()) == (100, 10)
+    assert writer.cube().verdict.sel(eta=0.1, seed=2).values.tolist() == [[1, 3]]
+    assert fill(store, study())[1] == fill(store, study({"max_steps": 50}))[1] == 0
+
+    cube, runs, _ = fill(store, study(longer))
+    assert runs == 2
+    assert_same(cube, fill(None, study(longer))[0])
+
+
+def test_taking_back_a_raised_limit_computes_nothing(store):
+    complete(store, study())
+    with opened(store, study({"max_steps": 10**9})) as writer:
+        assert writer.missing.runs.sum() == 4
+    assert fill(store, study())[1] == 0
+
+
+def test_a_new_rate_under_a_lower_limit_undoes_no_verdict(store):
+    before, *_ = fill(store, study({"max_steps": 1000}))
+    cube, runs, _ = fill(store, study({"rates": [1.25]}))
+    assert runs == 0
+    assert cube.verdict.equals(before.verdict)
+    assert fill(store, study({"max_steps": 1000}))[1] == 4
 
 
 def test_floats_that_differ_by_rounding_are_one_label(store):
@@ -104,7 +133,9 @@ def test_floats_that_differ_by_rounding_are_one_label(store):
 def test_a_searched_store_stays_adaptive(store):
     assert not fill(store, study())[0].adaptive
     complete(store, study(), adaptive=True)
-    assert fill(store, study(width=[16]))[0].sel(width=8).verdict.adaptive
+    verdict = fill(store, study(width=[16]))[0].sel(width=8).verdict
+    assert verdict.adaptive
+    assert verdict.dtype == xr.open_zarr(store).verdict.dtype == np.int8
 
 
 @pytest.mark.parametrize(

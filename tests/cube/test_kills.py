@@ -7,7 +7,7 @@ import xarray as xr
 
 from sweep.cube import open_cube
 from sweep.cube import writer as writer_module
-from sweep.cube.folders import ROOT, LocalFolder, MemoryFolder
+from sweep.cube.folders import ROOT, SPARE_ROOT, LocalFolder, MemoryFolder
 from sweep.errors import InputError
 from tests.cube.checks import WATCHED, assert_right_or_pending
 from tests.cube.studies import complete, study
@@ -72,18 +72,24 @@ def test_another_edit_may_follow_a_killed_growth():
     other = study(width=[16, 32], seeds=3)
     expected, killed = completed(files, other)[0], Recorder(files)
     for key, data in completed(files, study(width=[32, 64], eta=[0.2], seeds=3))[0].changes:
-        if key == ROOT:
+        if key == SPARE_ROOT:
             break
         apply(killed, key, data)
     assert killed.files != files
     assert completed(killed.files, other)[0].files == expected.files
 
 
+@pytest.fixture
+def locked_folder(store):
+    folder = LocalFolder(str(store))
+    with folder.lock():
+        yield folder
+
+
 @pytest.mark.parametrize("stage", ["creation", "growth"])
-def test_readers_old_and_new_see_right_values_or_pending_cells(store, stage):
+def test_readers_old_and_new_see_right_values_or_pending_cells(store, locked_folder, stage):
     files, spec = before(stage)
-    store.mkdir()
-    folder, readers = LocalFolder(str(store)), []
+    folder, readers = locked_folder, []
     folder.write(files)
     changes = ([(ROOT, files[ROOT])] if files else []) + completed(files, spec)[0].changes
     for key, data in changes:

@@ -48,9 +48,28 @@ def test_the_longer_run_wins_and_the_rest_are_due_for_a_rerun(stores, store, ord
     cube = merge(stores(study(), study(longer, width=[8]))[::order], store)
     assert read_plan(cube).max_steps == 1000
     assert cube.verdict.sel(eta=0.1, seed=2).values.tolist() == [[1, 3]]
-    cube, runs, _ = fill(store, study())
+    cube, runs, _ = fill(store, study(longer))
     assert runs == 2
     assert_same(cube, fill(None, study(longer))[0])
+
+
+def test_a_decided_run_beats_a_longer_one_that_is_not(stores, store):
+    spec, seeds = study({"max_steps": 1000}), np.array([0])
+    parts = stores(study(), spec)
+    with opened(parts[1], spec) as writer:
+        run = made_up_runs("sphere", 8, 0.1, seeds, writer.plan)
+        undecided = {"verdict": [3], "steps": [1000], "rate_low": [-np.inf]}
+        writer.write_runs("sphere", 8, 0.1, seeds, run | undecided)
+    assert merge(parts, store).verdict.sel(width=8, eta=0.1, seed=0) == 1
+
+
+@pytest.mark.parametrize(
+    "key", ["loss/c.0.0.0.0.0", "verdict/c.0.1.0.0", "steps/c.0.0.0.0", "y/c.0.0", "seed/c.0"]
+)
+def test_the_sources_replace_what_is_damaged_in_out(stores, key):
+    source, out = stores(study(), study())
+    (out / key).write_bytes((out / key).read_bytes()[:-9])
+    assert_same(merge([out, source], out), fill(None, study())[0])
 
 
 def test_a_result_beats_an_error_which_beats_nothing(stores, store, tmp_path):

@@ -62,6 +62,14 @@ def test_a_cube_can_be_pickled_and_chunked(store, monkeypatch):
     assert copy.loss.chunk(seed=2).sum().compute() == pytest.approx(cube.loss.sum().item())
 
 
+def test_a_cube_can_be_masked_and_reindexed(store):
+    cube, *_ = fill(store, study())
+    masked = cube.where(cube.verdict == 1)
+    assert masked.steps.count() == masked.error.count() == 8
+    assert cube.where(cube.width > 8, drop=True).width.values.tolist() == [32]
+    assert cube.reindex(dataset=["other"]).content_hash.isnull().all()
+
+
 def test_a_file_url_is_a_path(store):
     complete(f"file://{store}", study())
     assert assert_right_or_pending(open_cube(store)) == 20

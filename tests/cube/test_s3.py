@@ -3,12 +3,16 @@
 import logging
 import os
 import pickle
+import re
+import threading
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import xarray as xr
-from moto.server import ThreadedMotoServer
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import make_server
 
 from sweep.cube import open_cube, s3
 from sweep.cube.folders import LOCK
@@ -18,16 +22,40 @@ from tests.cube.studies import complete, fill, study
 from tests.cube.test_writer import assert_one_writer_until_killed
 
 
+class Network:
+    """Lets requests through to the server, but can hold one up as a broken link would."""
+
+    def __init__(self):
+        self.server = DomainDispatcherApplication(create_backend_app)
+        self.hold("")
+
+    def hold(self, pattern):
+        """Hold the next request that matches, until `restored` is set."""
+        self.patterns = [pattern] if pattern else []
+        self.cut, self.restored = threading.Event(), threading.Event()
+
+    def __call__(self, request, respond):
+        line = f"{request['REQUEST_METHOD']} {request['PATH_INFO']}"
+        if any(re.fullmatch(pattern, line) for pattern in self.patterns):
+            self.patterns = []
+            self.cut.set()
+            self.restored.wait(120)
+        return self.server(request, respond)
+
+
+NETWORK = Network()
+
+
 @pytest.fixture(scope="module")
 def bucket():
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
+    server = make_server("127.0.0.1", 0, NETWORK, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
             patch.delenv(name)
         settings = {
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.port}",
             "AWS_ACCESS_KEY_ID": "dummy",
             "AWS_SECRET_ACCESS_KEY": "dummy",
             "AWS_DEFAULT_REGION": "us-east-1",
@@ -40,7 +68,8 @@ def bucket():
             patch.setenv(name, value)
         s3.S3Folder("s3://results").files.makedirs("results", exist_ok=True)
         yield "s3://results"
-    server.stop()
+    server.shutdown()
+    server.server_close()
 
 
 @pytest.fixture
@@ -61,7 +90,7 @@ def elsewhere(store, monkeypatch):
 
 def test_a_store_resumes_is_mended_and_grows(store):
     before, *_ = fill(store, study())
-    s3.S3Folder(store).delete(["event_a2/c.0.0.0.0"])
+    s3.S3Folder(store).files.rm(f"{store}/event_a2/c.0.0.0.0")
     with pytest.raises(SweepError, match="damaged or missing"):
         before.event_a2.load()
     cube, *computed = fill(store, study(width=[8, 16, 32]))
@@ -93,6 +122,34 @@ def test_a_silent_writer_is_waited_out_and_cannot_write_afterwards(store, elsewh
     with pytest.raises(SweepError, match="took over"):
         elsewhere.delete(["zarr.json"])
     assert elsewhere.names() == []
+
+
+@pytest.mark.parametrize(
+    ("change", "held"),
+    [
+        ("write", "PUT .*/steps/c.0"),
+        ("write", "PUT .*/(?!sweep.lock)[^/]*"),
+        ("write", "HEAD .*/sweep.lock"),
+        ("delete", "DELETE .*/steps/c.0"),
+    ],
+)
+def test_a_request_that_outlives_its_lease_changes_nothing(
+    store, elsewhere, monkeypatch, change, held
+):
+    elsewhere.write({"steps/c.0": b"first"})
+    NETWORK.hold(held)
+    with ThreadPoolExecutor(1) as pool:
+        late = pool.submit(getattr(elsewhere, change), {"steps/c.0": b"late"})
+        try:
+            assert NETWORK.cut.wait(60)
+            monkeypatch.setattr(s3, "LEASE_SECONDS", -1)
+            with (successor := s3.S3Folder(store)).lock():
+                successor.write({"steps/c.0": b"second"})
+        finally:
+            NETWORK.restored.set()
+    assert successor.read(["steps/c.0"]) == [b"second"]
+    assert successor.array_files() == ["steps/c.0"]
+    assert change == "delete" or "took over" in str(late.exception())
 
 
 def test_a_writer_renews_its_lease_by_itself(store, monkeypatch):

@@ -1,7 +1,9 @@
 import json
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,8 +21,9 @@ from sweep.cube import (
     store_bytes,
     survey,
 )
+from sweep.cube.folders import LOCK, LocalFolder
 from sweep.cube.variables import MEASURED
-from sweep.errors import InputError
+from sweep.errors import InputError, SweepError
 from sweep.spec.cluster import Cluster
 from sweep.theory.calculator import bounds_of
 from tests.cube.checks import assert_right_or_pending, assert_same, files_of
@@ -196,6 +199,44 @@ def test_the_size_estimate_is_that_of_the_values(store):
 def test_a_second_writer_in_this_process_is_refused(store):
     with opened(store, study()), pytest.raises(InputError, match="Another sweep is writing"):
         complete(store, study())
+
+
+@pytest.mark.parametrize("away", [shutil.rmtree, lambda path: path.rename(f"{path}.old")])
+def test_a_writer_whose_store_was_replaced_leaves_the_new_one_alone(store, away):
+    with pytest.raises(SweepError, match="was moved or deleted"), opened(store, study()) as writer:
+        away(store)
+        complete(store, study(datasets={"sphere": SPHERE | {"seed": 1}}))
+        theirs = files_of(store)
+        writer.write_errors("sphere", 8, 0.1, [0], "from the other data")
+    assert files_of(store) == theirs
+    with pytest.raises(SweepError, match="was moved or deleted"):
+        writer.cube()
+
+
+@pytest.mark.parametrize("change", ["write", "delete"])
+def test_a_writer_that_is_suspended_just_before_a_change_cannot_make_it(store, monkeypatch, change):
+    complete(store, study())
+    folder, theirs = LocalFolder(str(store)), {}
+
+    def replace_after_a_pause(source, target):
+        monkeypatch.undo()
+        store.rename(f"{store}.old")
+        complete(store, study(datasets={"sphere": SPHERE | {"seed": 1}}))
+        theirs.update(files_of(store))
+        source.replace(target)
+
+    with folder.lock(), pytest.raises(SweepError, match="was moved or deleted"):
+        monkeypatch.setattr(Path, "replace", replace_after_a_pause)
+        getattr(folder, change)({"verdict/c.0.0.0.0": b"late"})
+    assert files_of(store) == theirs
+
+
+def test_a_writer_whose_lock_file_was_deleted_gives_way_to_the_next(store):
+    with pytest.raises(SweepError, match="took over"), opened(store, study()) as writer:
+        (store / LOCK).unlink()
+        complete(store, study())
+        writer.write_errors("sphere", 8, 0.1, [0], "late")
+    assert assert_right_or_pending(open_cube(store)) == 20
 
 
 def test_a_live_writer_blocks_and_a_dead_one_does_not(store):

@@ -1,0 +1,67 @@
+"""A store's files as they were laid out when it was opened, whatever growth has done since."""
+
+from dataclasses import replace
+
+from sweep.cube.arrays import Chunk, MismatchError
+from sweep.cube.chunks import DamageError, read_chunks, translate
+from sweep.cube.folders import ROOT, SPARE_ROOT, Folder
+from sweep.cube.layout import Layout, lay_out
+from sweep.cube.roots import read_layout
+from sweep.errors import SweepError
+
+
+class Snapshot:
+    """Every chunk is checked as it is read. The keys in `without` read as not yet written."""
+
+    def __init__(self, folder: Folder, layout: Layout, without: frozenset[str]) -> None:
+        self._folder, self._opened, self._without = folder, layout, without
+        #: The latest layout that was seen, and the spare root that was there just before.
+        self._current: tuple[Layout, bytes | None] = layout, layout.root
+        # A variable that is newer than the store gets metadata but no chunks, so it reads as NaN.
+        arrays = lay_out(layout.study, None) | layout.arrays
+        self._root = replace(layout, arrays=arrays, added={}).root
+
+    def read(self, key: str) -> bytes | None:
+        if key == ROOT:
+            return self._root
+        name, _, indices = key.partition("/")
+        if name not in self._opened.arrays or key in self._without:
+            return None
+        chunk = tuple(map(int, indices.removeprefix("c.").split(".")))
+        if name in self._opened.study.axes:  # xarray may have overwritten the stored labels.
+            array = self._opened.arrays[name]
+            return array.encode(array.cut(self._opened.study.axes[name], chunk))
+        return self._chunk(name, chunk)
+
+    def _chunk(self, name: str, chunk: Chunk) -> bytes | None:
+        """What was read counts only if the layout was still the store's afterwards."""
+        array, layout = self._opened.arrays[name], self._current[0]
+        while True:
+            try:
+                if layout.arrays[name] == array:
+                    (data,) = read_chunks(self._folder, layout, [array], chunk)
+                else:
+                    data = array.encode(translate(self._folder, layout, self._opened, name, chunk))
+            except (DamageError, MismatchError):
+                latest = self._read_again()
+                if (latest.arrays, latest.edited) == (layout.arrays, layout.edited):
+                    raise
+            else:
+                if (latest := self._latest()).arrays[name] == layout.arrays[name]:
+                    return data
+            layout = latest
+
+    def _latest(self) -> Layout:
+        layout, spare = self._current
+        unchanged = spare is not None and self._folder.read([SPARE_ROOT]) == [spare]
+        return layout if unchanged else self._read_again()
+
+    def _read_again(self) -> Layout:
+        (spare,) = self._folder.read([SPARE_ROOT])
+        latest = read_layout(self._folder)
+        if latest is None or not latest.study.covers(self._opened.study):
+            raise SweepError(
+                f"{self._folder} was deleted or replaced since it was opened. Open it again."
+            )
+        self._current = latest, spare
+        return latest
