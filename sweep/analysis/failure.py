@@ -25,7 +25,7 @@ from sweep.analysis.selection import described, inference_for, loaded, numbers, 
 from sweep.core.arrays import Floats, Integers
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.core.options import MOST_STEPS
-from sweep.cube.variables import CELL
+from sweep.cube.variables import RUN_DIMS
 from sweep.errors import InputError
 
 
@@ -163,15 +163,16 @@ def _falling(share: Floats, runs: Integers) -> Floats:
 def failed_seeds(cube: xr.Dataset, rate: Rate = 1.0) -> pd.DataFrame:
     """One row for each run that fails at `rate`, with the labels that `replay` takes."""
     verdict = verdicts_at(cube, rate)
-    if missing := [label for label in CELL if label not in cube.coords]:
+    if missing := [label for label in RUN_DIMS if label not in cube.coords]:
         raise InputError(f"The selection has no {missing[0]}: select without drop=True.")
     steps = ["steps", "first_violation"]
     details = ["stop_reason", *steps, "rate_high"]
     runs = loaded(select(cube, details))
-    verdict = verdict.transpose(*CELL, ..., missing_dims="ignore")
+    verdict = verdict.transpose(*RUN_DIMS, ..., missing_dims="ignore")
     rows = np.nonzero(verdict.values == Verdict.FAILS)
     columns = {
-        name: runs[name].variable.set_dims(verdict.sizes).values[rows] for name in (*CELL, *details)
+        name: runs[name].variable.set_dims(verdict.sizes).values[rows]
+        for name in (*RUN_DIMS, *details)
     }
     columns["stop_reason"] = as_words(columns["stop_reason"], StopReason)
     whole = {name: pd.Series(columns[name]).round().astype("Int64") for name in steps}

@@ -14,7 +14,7 @@ from sweep.analysis.inference import Inference, Interval
 from sweep.core.arrays import Booleans, Floats
 from sweep.cube.grids import read_grids
 from sweep.cube.selection import with_constants
-from sweep.cube.variables import CELL
+from sweep.cube.variables import RUN_DIMS
 from sweep.errors import InputError
 
 BLOCK_BYTES = 32 * 2**20
@@ -50,7 +50,7 @@ def marked(codes: xr.DataArray, cube: xr.Dataset) -> xr.DataArray:
     """
     codes = codes.fillna(NOT_ASKED).astype(np.int8)
     grids = read_grids(json.loads(cube.attrs.get("study", "{}")))
-    dims = [dim for dim in CELL if dim in codes.coords]
+    dims = [dim for dim in RUN_DIMS if dim in codes.coords]
     if not (grids and dims):
         return codes
     inside = [[codes[dim].isin(grid[dim]).variable for dim in dims] for grid in grids]

@@ -6,7 +6,7 @@ import xarray as xr
 from sweep.analysis.counting import Rate, rate_multiple
 from sweep.analysis.selection import loaded, select
 from sweep.core.deciding.verdict import StopReason, Verdict
-from sweep.cube import read_plan
+from sweep.cube import read_options
 from sweep.spec import canonical
 from sweep.wording.advice import Cause
 
@@ -37,6 +37,6 @@ def undecided_by_cause(cube: xr.Dataset, verdict: xr.DataArray, rate: Rate) -> x
 
 def _is_listed(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
     """Whether the rate is among the store's `rates`. Λ differs between the datasets."""
-    rates = read_plan(cube).rates if "study" in cube.attrs else (1.0,)
+    rates = read_options(cube).rates if "study" in cube.attrs else (1.0,)
     is_listed = np.vectorize(lambda multiple: canonical(multiple) in rates, otypes=[bool])
     return xr.apply_ufunc(is_listed, rate_multiple(cube, rate))

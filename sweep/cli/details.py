@@ -6,7 +6,7 @@ import pandas as pd
 from rich.filesize import decimal
 
 from sweep.core.deciding.verdict import StopReason, Verdict
-from sweep.cube.variables import CELL
+from sweep.cube.variables import RUN_DIMS
 from sweep.tables.formats import paragraph, to_text
 from sweep.wording.numbers import number
 
@@ -50,7 +50,7 @@ def replay_in_words(replay: "Replay") -> str:
         (name, number(float(stored[name])), number(getattr(run.outcome, name))) for name in COMPARED
     ]
     table = pd.DataFrame(rows, columns=["", "stored", "replayed"])
-    cell = ", ".join(f"{axis} {stored[axis].item()}" for axis in CELL)
+    cell = ", ".join(f"{axis} {stored[axis].item()}" for axis in RUN_DIMS)
     text = paragraph(f"Replay of {cell}") + to_text(table, right=("stored", "replayed"))
     if replay.identical:
         return text + "\nThe stored verdict is confirmed, and the final loss agrees bit for bit.\n"

@@ -82,13 +82,13 @@ def failed_seeds(
     ] = False,
 ) -> None:
     """List the runs that fail, ready for `sweep replay`."""
-    from sweep.cube.variables import CELL
+    from sweep.cube.variables import RUN_DIMS
 
     runs = sweep.failed_seeds(read_cube(store, dataset=dataset, width=width, eta=eta), rate)
     if runs.empty:
         say("No run is known to fail. `sweep failures` counts the finished and undecided ones.")
     if commands:
-        for run in runs[list(CELL)].to_dict("records"):
+        for run in runs[list(RUN_DIMS)].to_dict("records"):
             cell = [f"--{axis}={label}" for axis, label in run.items()]
             print(shlex.join(["sweep", "replay", store, *cell]))
     else:

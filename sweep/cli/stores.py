@@ -78,7 +78,7 @@ def replay(
     ] = None,
     force: options.Force = False,
 ) -> None:
-    """Run one cell again, and confirm its stored verdict."""
+    """Repeat one run, and confirm its stored verdict."""
     import numpy as np
 
     from sweep.cli.details import replay_in_words

@@ -1,22 +1,38 @@
-"""The cube: one Zarr store that grows in place, survives any kill and can be read meanwhile."""
+"""The cube: one Zarr store that grows in place, survives any kill and can be read meanwhile.
 
-from sweep.cube.empty import empty_cube
-from sweep.cube.merging import merge
-from sweep.cube.missing import Missing, store_bytes
-from sweep.cube.places import Store
-from sweep.cube.reader import open_cube, possible_plans, read_plan, read_problem, read_setting
-from sweep.cube.writer import Writer, open_writer, survey
+variables.py   the table of the cube's variables
+manifest.py    what a store holds: its axes, and all that its results depend on
+provenance.py  the versions and the random stream that made its runs
+additions.py   the variables that a user has saved into it
+storage/       where the files live, and the lock on them
+format/        how the variables are laid out in those files
+reading/       from a store to a cube
+writing/       from results to a store: resuming, growing, mending and merging
+"""
+
+from sweep.cube.reading.reader import (
+    open_cube,
+    possible_options,
+    read_manifest,
+    read_options,
+    read_problem,
+    read_setting,
+)
+from sweep.cube.storage.places import Store
+from sweep.cube.writing.merging import merge
+from sweep.cube.writing.missing import Missing, store_bytes
+from sweep.cube.writing.writer import Writer, open_writer, survey
 
 __all__ = [
     "Missing",
     "Store",
     "Writer",
-    "empty_cube",
     "merge",
     "open_cube",
     "open_writer",
-    "possible_plans",
-    "read_plan",
+    "possible_options",
+    "read_manifest",
+    "read_options",
     "read_problem",
     "read_setting",
     "store_bytes",

@@ -13,13 +13,13 @@ import numpy as np
 import xarray as xr
 from zarr.storage import MemoryStore
 
-from sweep.cube.accounting import array_metadata
-from sweep.cube.chunks import DamageError, stored_labels
-from sweep.cube.folders import LOCK, PARTIAL, ROOT, Folder
-from sweep.cube.layout import Layout, make_root
-from sweep.cube.study import Study
+from sweep.cube.format.accounting import array_metadata
+from sweep.cube.format.chunks import DamageError, stored_labels
+from sweep.cube.format.layout import Layout, make_root
+from sweep.cube.format.zarr_view import open_view, with_object_text
+from sweep.cube.manifest import Manifest
+from sweep.cube.storage.folder import LOCK, PARTIAL, ROOT, Folder
 from sweep.cube.variables import ADAPTIVE, COORDINATES, VARIABLES
-from sweep.cube.zarr_view import open_view, with_object_text
 from sweep.errors import InputError, SweepError
 
 logger = logging.getLogger("sweep")
@@ -43,23 +43,23 @@ def with_additions(cube: xr.Dataset, folder: Folder, layout: Layout) -> xr.Datas
         if metadata["node_type"] == "array" and "/" not in name:
             try:
                 saved = _open(folder, layout, name, metadata)
-                cube = cube.assign({name: _on_axes(saved, layout.study).variable})
+                cube = cube.assign({name: _on_axes(saved, layout.manifest).variable})
             except (ValueError, KeyError, TypeError) as error:
                 logger.warning("`%s` in %s is left out of the cube: %s", name, folder, error)
     return cube
 
 
-def carry_additions(folder: Folder, old: Layout, study: Study) -> Carried:
-    """Lay the user's variables out on the study's axes. Nothing is written yet."""
+def carry_additions(folder: Folder, old: Layout, manifest: Manifest) -> Carried:
+    """Lay the user's variables out on the manifest's axes. Nothing is written yet."""
     found, own_metadata = _find(folder, old)
     carried = Carried(metadata=found)
     for name, metadata in found.items():
-        dims = set(metadata.get("dimension_names") or ()) & study.axes.keys()
+        dims = set(metadata.get("dimension_names") or ()) & manifest.axes.keys()
         if "/" in name or not dims:
             continue
-        if not all(np.array_equal(_labels(folder, old, dim), study.axes[dim]) for dim in dims):
+        if not all(np.array_equal(_labels(folder, old, dim), manifest.axes[dim]) for dim in dims):
             try:
-                files = _files(_on_axes(_open(folder, old, name, metadata), study), metadata)
+                files = _files(_on_axes(_open(folder, old, name, metadata), manifest), metadata)
             except (ValueError, KeyError, TypeError, RuntimeError) as error:
                 raise InputError(
                     f"Cannot put your variable `{name}` on the axes of {folder}: {error} "
@@ -69,7 +69,7 @@ def carry_additions(folder: Folder, old: Layout, study: Study) -> Carried:
             carried.chunks |= files
             carried.outdated += [
                 key
-                for key in folder.array_files()
+                for key in folder.all_keys()
                 if key.startswith(f"{name}/") and key not in files and key != f"{name}/{ROOT}"
             ]
         if found[name] != own_metadata[name]:
@@ -85,16 +85,16 @@ def _find(folder: Folder, layout: Layout) -> tuple[Metadata, Metadata]:
     for name, metadata in own.items():
         # After a kill, the root can hold the grown variable's metadata before its folder does.
         candidates = (metadata, layout.added.get(name, {}))
-        if fitting := [each for each in candidates if _fits(each, layout.study)]:
+        if fitting := [each for each in candidates if _fits(each, layout.manifest)]:
             found[name] = fitting[0]
     nested = {path: node for path, node in layout.added.items() if path.split("/")[0] in found}
     return nested | found, own
 
 
-def _fits(metadata: dict[str, Any], study: Study) -> bool:
+def _fits(metadata: dict[str, Any], manifest: Manifest) -> bool:
     sizes = zip(metadata.get("dimension_names") or (), metadata.get("shape", ()), strict=False)
     return "node_type" in metadata and all(
-        size == len(study.axes[dim]) for dim, size in sizes if dim in study.axes
+        size == len(manifest.axes[dim]) for dim, size in sizes if dim in manifest.axes
     )
 
 
@@ -124,13 +124,13 @@ def _labels(folder: Folder, layout: Layout, dim: str) -> np.ndarray:
             return stored_labels(folder, layout, dim)
     except DamageError:
         pass
-    return layout.study.axes[dim]
+    return layout.manifest.axes[dim]
 
 
-def _on_axes(saved: xr.DataArray, study: Study) -> xr.DataArray:
-    for dim in (str(dim) for dim in saved.dims if dim in study.axes):
-        labels, axis = saved[dim].values, study.axes[dim]
-        if (study.find(dim, labels) < 0).any():
+def _on_axes(saved: xr.DataArray, manifest: Manifest) -> xr.DataArray:
+    for dim in (str(dim) for dim in saved.dims if dim in manifest.axes):
+        labels, axis = saved[dim].values, manifest.axes[dim]
+        if (manifest.find(dim, labels) < 0).any():
             raise ValueError(f"It was saved with labels of `{dim}` that the store does not have.")
         if not np.array_equal(labels, axis):
             saved = saved.astype(float) if saved.dtype == bool else saved

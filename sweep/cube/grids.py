@@ -1,12 +1,12 @@
-"""The grids that specs asked for. A store's axes are their union, which can hold further cells."""
+"""The grids that specs asked for. A store's axes are their union, which can hold further runs."""
 
 from typing import Any
 
 import numpy as np
 
-from sweep.cube.variables import CELL, TEXT
+from sweep.cube.variables import RUN_DIMS, TEXT
 
-#: The labels of each axis of a cell.
+#: The labels of each axis of a run.
 Grid = dict[str, np.ndarray]
 
 
@@ -21,9 +21,9 @@ def union(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def with_grid(grids: tuple[Grid, ...], new: Grid) -> tuple[Grid, ...]:
     """Two grids become one if either holds the other, or if they differ along one axis only."""
     for old in grids:
-        both = {dim: union(old[dim], new[dim]) for dim in CELL}
+        both = {dim: union(old[dim], new[dim]) for dim in RUN_DIMS}
         old_lacks, new_lacks = (
-            {dim for dim in CELL if len(grid[dim]) < len(both[dim])} for grid in (old, new)
+            {dim for dim in RUN_DIMS if len(grid[dim]) < len(both[dim])} for grid in (old, new)
         )
         if not old_lacks or not new_lacks or len(old_lacks | new_lacks) == 1:
             return with_grid(tuple(grid for grid in grids if grid is not old), both)
@@ -40,8 +40,8 @@ def from_ranges(ranges: list[list[int]]) -> np.ndarray:
     return np.concatenate([first + np.arange(last - first + 1) for first, last in ranges])
 
 
-def read_grids(study: dict[str, Any]) -> tuple[Grid, ...]:
-    """The grids in a study's JSON. There are none if every cell was asked for."""
+def read_grids(manifest: dict[str, Any]) -> tuple[Grid, ...]:
+    """The grids in a manifest's JSON. There are none if every run was asked for."""
     return tuple(
         {
             "dataset": np.array(grid["dataset"], TEXT),
@@ -49,5 +49,5 @@ def read_grids(study: dict[str, Any]) -> tuple[Grid, ...]:
             "eta": np.array(grid["eta"]),
             "seed": from_ranges(grid["seed"]),
         }
-        for grid in study.get("grids", ())
+        for grid in manifest.get("grids", ())
     )

@@ -8,10 +8,8 @@ from typing import Any
 from sweep.core.deciding.verdict import Verdict
 from sweep.core.measuring.outcome import REPORTED
 
-CELL = ("dataset", "width", "eta", "seed")
-START = ("dataset", "width", "seed", "epsilon")
-CURVE = (*CELL, "step")
-PROBE = (*CELL, "probe")
+RUN_DIMS = ("dataset", "width", "eta", "seed")
+START_DIMS = ("dataset", "width", "seed", "epsilon")
 DATASET = ("dataset",)
 BOUND = ("dataset", "epsilon", "result")
 
@@ -58,24 +56,30 @@ COORDINATES = (
 
 ADAPTIVE = Variable("adaptive", (), "whether seeds were added in reaction to results", "bool")
 
-VERDICT = Variable("verdict", CELL, "verdict at rate 1", "int8", Verdict)
-RERUN = Variable("rerun", CELL, "undecided at a rate that the store gained after the run", "bool")
+VERDICT = Variable("verdict", RUN_DIMS, "verdict at rate 1", "int8", Verdict)
+RERUN = Variable(
+    "rerun", RUN_DIMS, "undecided at a rate that the store gained after the run", "bool"
+)
 
 #: What a run reports, its verdict aside.
 MEASURED = tuple(
-    Variable(name, (*CELL, along) if along else CELL, text, "int8" if codes else "float64", codes)
+    Variable(
+        name, (*RUN_DIMS, along) if along else RUN_DIMS, text, "int8" if codes else "float64", codes
+    )
     for name, text, along, codes in REPORTED
     if name != VERDICT.name
 )
 
-#: A group's last variable is its seal: written last, it says which cells the others hold.
-RUNS = (*MEASURED, Variable("error", CELL, "message of a run in error", TEXT), RERUN, VERDICT)
+#: A group's last variable is its seal: written last, it says where the others hold results.
+RUNS = (*MEASURED, Variable("error", RUN_DIMS, "message of a run in error", TEXT), RERUN, VERDICT)
 EVENTS = (
     *(
-        Variable(f"event_a{number}", START, f"event A{number} of Theorem 4.3's proof", "float32")
+        Variable(
+            f"event_a{number}", START_DIMS, f"event A{number} of Theorem 4.3's proof", "float32"
+        )
         for number in range(1, 7)
     ),
-    Variable("events_known", START, "whether the events have been computed", "bool"),
+    Variable("events_known", START_DIMS, "whether the events have been computed", "bool"),
 )
 
 #: What follows from a dataset without any run.

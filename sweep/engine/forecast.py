@@ -64,9 +64,9 @@ def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
         runs=missing.runs.size,
         done=missing.runs.size - count,
         missing=count,
-        cpu_seconds=count * _mean_seconds(study, missing.runs, missing.plan) if count else 0.0,
+        cpu_seconds=count * _mean_seconds(study, missing.runs, missing.options) if count else 0.0,
         task_bytes=study.task_bytes(),
-        store_bytes=store_bytes(missing.runs.size, missing.plan),
+        store_bytes=store_bytes(missing.runs.size, missing.options),
         notes=_notes(study),
     )
 

@@ -9,8 +9,8 @@ from sweep.core.deciding.verdict import Verdict
 from sweep.core.model.start import draw_start
 from sweep.core.threads import one_blas_thread
 from sweep.core.train import Run, trace
-from sweep.cube import Store, open_cube, possible_plans, read_problem
-from sweep.cube.variables import CELL
+from sweep.cube import Store, open_cube, possible_options, read_problem
+from sweep.cube.variables import RUN_DIMS
 from sweep.errors import InputError
 from sweep.tables.frames import with_axes
 from sweep.tables.selection import narrow
@@ -65,13 +65,13 @@ def replay(
     asked = {"dataset": dataset, "width": width, "eta": eta, "seed": seed}
     given = {axis: np.ravel(label).tolist() for axis, label in asked.items() if label is not None}
     chosen = narrow(cube, **given)
-    for axis in CELL:
+    for axis in RUN_DIMS:
         if chosen[axis].size != 1:
             raise InputError(
                 f"Say which {axis}. The store holds {listing(cube[axis].values.tolist())}."
             )
     chosen = with_axes(chosen).load()
-    stored = chosen.squeeze(CELL)
+    stored = chosen.squeeze(RUN_DIMS)
     if stored.verdict == Verdict.PENDING:
         raise InputError(
             "That run is pending, so there is nothing to confirm. Run the study first."
@@ -79,10 +79,10 @@ def replay(
     with one_blas_thread():
         problem = read_problem(chosen, stored.dataset.item())
         start = draw_start(problem, stored.width.item(), stored.seed.item())
-        # The store does not say which of its plans a run had, so each is tried until one fits.
+        # The store does not say which options a run had, so each set is tried until one fits.
         replays = []
-        for plan in possible_plans(stored):
-            run = trace(problem, start, float(stored.eta_absolute), plan)
+        for options in possible_options(stored):
+            run = trace(problem, start, float(stored.eta_absolute), options)
             replays.append(Replay(run, stored))
             if replays[-1].confirmed and run.steps == stored.steps:
                 return replays[-1]

@@ -13,8 +13,7 @@ from sweep.analysis.counting import CAPITAL_LAMBDA, Rate, verdicts_at
 from sweep.analysis.inference import Interval
 from sweep.analysis.selection import is_searched
 from sweep.core.deciding.verdict import Verdict
-from sweep.cube import read_setting
-from sweep.cube.reader import read_study
+from sweep.cube import read_manifest, read_setting
 from sweep.cube.selection import with_constants
 from sweep.errors import InputError
 from sweep.figures.drawing import Unsupported
@@ -89,7 +88,7 @@ class View:
 
     @property
     def relative_eta(self) -> bool:
-        return read_study(self.cube).eta_unit == "stability"
+        return read_manifest(self.cube).eta_unit == "stability"
 
     @property
     def title(self) -> str:

@@ -12,7 +12,7 @@ from sweep.analysis.inference import Interval
 from sweep.analysis.selection import NOT_ASKED, is_searched
 from sweep.analysis.undecided import undecided_by_cause
 from sweep.core.deciding.verdict import Verdict
-from sweep.cube.reader import read_study
+from sweep.cube import read_manifest
 from sweep.tables.formats import paragraph, to_text
 from sweep.tables.frames import with_axes
 from sweep.tables.results import percent, rate_in_words, threshold_table
@@ -128,7 +128,7 @@ def _values(symbol: str, values: "pd.Series[Any]") -> str:
 
 
 def _about_study(cube: xr.Dataset, verdict: xr.DataArray, interval: Interval) -> Iterator[str]:
-    study = read_study(cube)
+    study = read_manifest(cube)
     seeds = counted(cube.sizes["seed"], "seed")
     yield f"Widths tried: {listing(cube.width.values.tolist())};"
     searched, uneven = is_searched(cube), (verdict == NOT_ASKED).any()

@@ -11,12 +11,12 @@ from pyarrow.parquet import ParquetWriter
 
 from sweep.analysis.counting import Rate, as_words, finished, verdicts_at
 from sweep.core.deciding.verdict import StopReason, Verdict
-from sweep.cube.variables import CELL, MEASURED
+from sweep.cube.variables import MEASURED, RUN_DIMS
 from sweep.tables.formats import without_formulas
 from sweep.tables.frames import tidy
 
 BLOCK_RUNS = 2**17
-DETAILS = [variable.name for variable in MEASURED if variable.dims == CELL]
+DETAILS = [variable.name for variable in MEASURED if variable.dims == RUN_DIMS]
 COUNTS = ["steps", "first_violation", "sliding_pairs"]
 
 
@@ -43,7 +43,7 @@ def _blocks(cube: xr.Dataset) -> Iterator[xr.Dataset]:
     if cube.verdict.size <= BLOCK_RUNS:
         yield cube
         return
-    dim = next(dim for dim in CELL if cube.sizes[dim] > 1)
+    dim = next(dim for dim in RUN_DIMS if cube.sizes[dim] > 1)
     middle = cube.sizes[dim] // 2
     for half in (slice(middle), slice(middle, None)):
         yield from _blocks(cube.isel({dim: half}))

@@ -4,9 +4,9 @@ import pandas as pd
 import xarray as xr
 
 from sweep.cube.selection import with_constants
-from sweep.cube.variables import CELL, VARIABLES
+from sweep.cube.variables import RUN_DIMS, VARIABLES
 
-AXES = (*CELL, "epsilon")
+AXES = (*RUN_DIMS, "epsilon")
 
 
 def tidy(arrays: xr.Dataset | xr.DataArray) -> pd.DataFrame:

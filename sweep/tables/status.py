@@ -12,7 +12,7 @@ import xarray as xr
 from sweep.analysis.counting import finished, verdicts_at
 from sweep.analysis.selection import NOT_ASKED
 from sweep.core.deciding.verdict import StopReason, Verdict
-from sweep.cube.reader import read_study
+from sweep.cube import read_manifest
 from sweep.tables.answer import heading
 from sweep.tables.formats import paragraph, to_text
 from sweep.tables.frames import AXES, with_axes
@@ -63,7 +63,7 @@ def _errors(cube: xr.Dataset) -> Iterator[str]:
 
 
 def _provenance(cube: xr.Dataset) -> Iterator[str]:
-    study = read_study(cube)
+    study = read_manifest(cube)
     for name in cube.dataset.values:
         data = study.datasets[name]
         yield f"Dataset {heading(name, data.samples, data.dim)}, hash {data.hash[:12]}. " + (
@@ -71,7 +71,7 @@ def _provenance(cube: xr.Dataset) -> Iterator[str]:
         )
     for axis in AXES[1:]:
         yield f"{axis.capitalize()}: {listing(cube[axis].values.tolist())}"
-    train = {"eta_unit": study.eta_unit, **asdict(study.plan)}
+    train = {"eta_unit": study.eta_unit, **asdict(study.options)}
     for title, table in (("Train", train), ("Network", asdict(study.setting))):
         yield f"{title}: " + ", ".join(f"{key} = {json.dumps(table[key])}" for key in table)
     versions = json.loads(cube.attrs["versions"]) | {"store format": cube.attrs["format_version"]}

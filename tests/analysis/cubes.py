@@ -5,9 +5,9 @@ import numpy as np
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.core.model.problem import make_problem
 from sweep.core.options import RunOptions
-from sweep.cube import empty_cube
 from sweep.theory.calculator import bounds_of
 from sweep.theory.constants import Constants
+from tests.cube.empty import empty_cube
 
 HOLDS, FAILS, UNDECIDED, ERROR = (int(verdict) for verdict in list(Verdict)[1:])
 PLAN = RunOptions(max_steps=100)

@@ -27,7 +27,7 @@ def write_store(store: Path, seeds: int) -> None:
     with opened(store, spec) as writer:
         for name in datasets:
             for width in grid["width"]:
-                runs = made_up_runs(name, width, eta, seed, writer.plan)
+                runs = made_up_runs(name, width, eta, seed, writer.options)
                 writer.write_runs(name, width, eta, seed, runs)
                 events = made_up_events(width, np.arange(seeds), writer.epsilon)
                 writer.write_events(name, width, np.arange(seeds), events)

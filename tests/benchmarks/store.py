@@ -28,7 +28,7 @@ def measure(tiny: bool = False) -> list[Row]:
         huge = study(DEFAULT_STEPS, width=range(8, 48, 8), seeds=10 * seeds)
         rows = [
             Row("small store created, written and opened", small, "s", "a few tenths"),
-            Row("ten million cells ready to write", _opening(Path(folder, "huge"), huge), "s", "1"),
+            Row("ten million runs ready to write", _opening(Path(folder, "huge"), huge), "s", "1"),
             *_writing(Path(folder, "few"), few_seeds, "few seeds"),
         ]
     with tempfile.TemporaryDirectory() as folder:
@@ -49,7 +49,7 @@ def _writing(store: Path, spec, shape: str) -> list[Row]:
     resident = [process.memory_info().rss]
     start = time.process_time()
     with opened(store, spec) as writer:
-        pool = _random_runs(writer.plan, 8 * BATCH)
+        pool = _random_runs(writer.options, 8 * BATCH)
         # Widths in turn, and all η of a seed together, as runs that share a start arrive.
         w, s, e = np.nonzero(writer.missing.runs[0].transpose(0, 2, 1))
         for first in range(0, len(w), BATCH):
@@ -67,7 +67,11 @@ def _writing(store: Path, spec, shape: str) -> list[Row]:
         Row(f"{shape}: runs written", len(w) / seconds, "per CPU second", "≥ 50,000"),
         Row(f"{shape}: files for a million runs", len(sizes), "files", "< 20,000"),
         Row(f"{shape}: writer's memory", (max(resident) - resident[0]) / 1e6, "MB", "< 1,000"),
-        Row(f"{shape}: size over its estimate", sum(sizes) / store_bytes(len(w), writer.plan), "×"),
+        Row(
+            f"{shape}: size over its estimate",
+            sum(sizes) / store_bytes(len(w), writer.options),
+            "×",
+        ),
     ]
 
 

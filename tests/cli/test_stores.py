@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from sweep import Verdict, open_cube, replay
-from sweep.cube.folders import ROOT, SPARE_ROOT
+from sweep.cube.storage.folder import ROOT, SPARE_ROOT
 from tests.cli.commands import NAME, refusal, sweep
 
 CELL = ("--width", 8, "--eta", 0.3, "--seed", 5)

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from sweep.cube.variables import CELL, MEASURED, START
+from sweep.cube.variables import MEASURED, RUN_DIMS, START_DIMS
 from tests.cube.studies import stamp
 
 
@@ -20,7 +20,7 @@ def assert_right_or_pending(cube):
     verdict, rate_low, first, loss, known, event = (
         cube.variables[name].compute().values for name in WATCHED
     )
-    width, eta, seed = np.ix_(*(cube[dim].values for dim in CELL[1:]))
+    width, eta, seed = np.ix_(*(cube[dim].values for dim in RUN_DIMS[1:]))
     stamps = np.array([stamp(name, width, eta, seed) for name in cube["dataset"].values])
     pending = verdict == 0
     for name, values in {"first_violation": first, "loss": loss[..., 0]}.items():
@@ -28,7 +28,7 @@ def assert_right_or_pending(cube):
         assert (right | (np.isnan(values) & pending)).all(), name
     assert (pending | ((verdict == 1) == (rate_low >= 1))).all()
 
-    width, seed, epsilon = np.ix_(*(cube[dim].values for dim in START[1:]))
+    width, seed, epsilon = np.ix_(*(cube[dim].values for dim in START_DIMS[1:]))
     assert (~known | (event == ((seed + width // 8 + np.round(100 * epsilon) + 5) % 3 == 0))).all()
     return (~pending).sum()
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sweep.cube import layout
+from sweep.cube.format import layout
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def store(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Blocks of ten runs, so that a small study spans several."""
-    monkeypatch.setattr(layout, "BLOCK_CELLS", 10)
+    monkeypatch.setattr(layout, "BLOCK_RUNS", 10)
 
 
 @pytest.fixture

@@ -71,7 +71,7 @@ def complete(store, spec, **options):
     with opened(store, spec, **options) as writer:
         for place, name in enumerate(names):
             w, e, s = np.nonzero(writer.missing.runs[place])
-            runs = made_up_runs(name, width[w], eta[e], seed[s], writer.plan)
+            runs = made_up_runs(name, width[w], eta[e], seed[s], writer.options)
             writer.write_runs(name, width[w], eta[e], seed[s], runs)
             w, s = np.nonzero(writer.missing.events[place])
             events = made_up_events(width[w], seed[s], writer.epsilon)

@@ -4,7 +4,9 @@ import pytest
 import xarray as xr
 
 from sweep.cube import open_cube
-from sweep.cube.folders import ROOT, LocalFolder
+from sweep.cube.storage.folder import ROOT
+from sweep.cube.storage.local import LocalFolder
+from sweep.cube.variables import RUN_DIMS, VARIABLES, Variable
 from sweep.errors import InputError, SweepError
 from tests.cube.checks import assert_right_or_pending, assert_same, files_of
 from tests.cube.studies import complete, fill, study
@@ -74,6 +76,13 @@ def test_a_saved_variable_outlasts_a_killed_growth(store, monkeypatch, killed_at
         complete(store, study(width=[16]))
     for cube in (open_cube(store).load(), fill(store, study(width=[4]))[0]):
         assert cube.ratio.equals(mine.reindex_like(cube))
+
+
+def test_a_saved_variable_whose_name_a_later_release_takes_is_not_overwritten(store, monkeypatch):
+    ratio(fill(store, study())[0]).to_zarr(store, mode="a")
+    monkeypatch.setitem(VARIABLES, "ratio", Variable("ratio", RUN_DIMS, "a new diagnostic"))
+    with pytest.raises(InputError, match=r"`ratio` .* Rename the folder"):
+        complete(store, study())
 
 
 def test_a_variable_saved_under_other_labels_is_not_relabelled(store, caplog):

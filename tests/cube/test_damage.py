@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 import xarray as xr
 
-from sweep.cube import buffer, open_cube
-from sweep.cube.folders import ROOT, SPARE_ROOT
+from sweep.cube import open_cube
+from sweep.cube.storage.folder import ROOT, SPARE_ROOT
+from sweep.cube.writing import buffer
 from sweep.errors import SweepError
 from tests.cube.checks import assert_right_or_pending, files_of
 from tests.cube.studies import SPHERE, complete, made_up_runs, opened, study
@@ -153,7 +154,7 @@ def test_results_outlast_a_disk_that_was_full_for_a_while(store, disk, monkeypat
     monkeypatch.setattr(buffer, "FLUSH_SECONDS", 0)
     with opened(store, study()) as writer:
         seeds = writer.cube().seed.values
-        runs = made_up_runs("sphere", 8, 0.1, seeds, writer.plan)
+        runs = made_up_runs("sphere", 8, 0.1, seeds, writer.options)
         disk.room = 3
         writer.write_runs("sphere", 8, 0.1, seeds, runs)
         for timer in threading.enumerate():

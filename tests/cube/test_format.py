@@ -11,7 +11,7 @@ import pytest
 import zarr
 from zarr.codecs import Crc32cCodec, ZstdCodec
 
-from sweep.cube import open_cube, read_plan, read_problem
+from sweep.cube import open_cube, read_options, read_problem
 from sweep.cube.variables import VARIABLES
 from tests.cube.studies import complete, study
 
@@ -113,7 +113,7 @@ def test_format_1_opens_and_grows(store, added_later):
         assert cube[name].equals(cube[name].copy(data=np.broadcast_to(values, cube[name].shape)))
     assert cube.adaptive
     assert cube.sliding_pairs.isnull().all()
-    assert read_plan(cube).max_steps == 20
+    assert read_options(cube).max_steps == 20
     assert read_problem(cube, "tiny").lambda_min_h == pytest.approx(0.5)
 
     data = {"tiny": {"x": VALUES["x"], "y": VALUES["y"]}}

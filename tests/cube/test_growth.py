@@ -6,9 +6,9 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweep.cube import open_cube, read_plan
-from sweep.cube.layout import lay_out
-from sweep.cube.writer import study_of
+from sweep.cube import open_cube, read_options
+from sweep.cube.format.layout import lay_out
+from sweep.cube.writing.writer import manifest_of
 from sweep.errors import InputError
 from tests.cube.checks import assert_right_or_pending, assert_same, files_of
 from tests.cube.studies import SPHERE, complete, fill, opened, study
@@ -56,7 +56,7 @@ GRIDS = st.fixed_dictionaries(
 
 @settings(max_examples=10, derandomize=True, deadline=None, database=None)
 @given(st.lists(GRIDS, min_size=2, max_size=4))
-def test_any_series_of_edits_keeps_each_cell_under_its_labels(tmp_path_factory, grids):
+def test_any_series_of_edits_keeps_each_run_under_its_labels(tmp_path_factory, grids):
     store, asked, computed = tmp_path_factory.mktemp("grown"), set(), 0
     for grid in grids:
         computed += complete(store, study(**grid)).missing.runs.sum()
@@ -84,7 +84,7 @@ def test_a_smaller_spec_deletes_nothing_and_a_new_epsilon_reaches_every_dataset(
     assert fill(store, study(datasets=both))[1:] == (0, 18)
 
 
-def test_undecided_cells_outside_the_spec_are_kept_and_rerun_when_asked_for(store):
+def test_undecided_runs_outside_the_spec_are_kept_and_rerun_when_asked_for(store):
     complete(store, study())
     cube, runs, _ = fill(store, study({"max_steps": 1000, "rates": [0.7]}, width=[8]))
     assert runs == 2
@@ -93,14 +93,14 @@ def test_undecided_cells_outside_the_spec_are_kept_and_rerun_when_asked_for(stor
     cube, runs, _ = fill(store, study({"max_steps": 1000}))
     assert runs == 2
     assert (cube.verdict != 3).all() and not cube.rerun.any()
-    assert (read_plan(cube).rates, read_plan(cube).max_steps) == ((0.7, 1.0), 1000)
+    assert (read_options(cube).rates, read_options(cube).max_steps) == ((0.7, 1.0), 1000)
 
 
 def test_a_lower_limit_holds_for_the_runs_still_to_do_until_it_is_raised(store):
     longer = {"max_steps": 1000}
     complete(store, study(longer, width=[8]))
     writer = complete(store, study())
-    assert (writer.plan.max_steps, writer.missing.runs.sum()) == (100, 10)
+    assert (writer.options.max_steps, writer.missing.runs.sum()) == (100, 10)
     assert writer.cube().verdict.sel(eta=0.1, seed=2).values.tolist() == [[1, 3]]
     assert fill(store, study())[1] == fill(store, study({"max_steps": 50}))[1] == 0
 
@@ -173,5 +173,5 @@ def test_an_edit_that_cannot_be_honoured_is_refused_with_nothing_written(store, 
 def test_a_million_runs_make_under_20_000_files_in_any_shape(monkeypatch, widths, etas, seeds):
     monkeypatch.undo()
     spec = study(width=range(1, widths + 1), eta=np.arange(1.0, etas + 1), seeds=seeds)
-    arrays = lay_out(study_of(spec, spec.load_datasets(), False), None)
+    arrays = lay_out(manifest_of(spec, spec.load_datasets(), False), None)
     assert sum(math.prod(array.grid) + 1 for array in arrays.values()) < 10_000

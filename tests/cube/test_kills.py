@@ -6,8 +6,9 @@ import pytest
 import xarray as xr
 
 from sweep.cube import open_cube
-from sweep.cube import writer as writer_module
-from sweep.cube.folders import ROOT, SPARE_ROOT, LocalFolder, MemoryFolder
+from sweep.cube.storage.folder import ROOT, SPARE_ROOT, MemoryFolder
+from sweep.cube.storage.local import LocalFolder
+from sweep.cube.writing import writer as writer_module
 from sweep.errors import InputError
 from tests.cube.checks import WATCHED, assert_right_or_pending
 from tests.cube.studies import complete, study
@@ -87,7 +88,7 @@ def locked_folder(store):
 
 
 @pytest.mark.parametrize("stage", ["creation", "growth"])
-def test_readers_old_and_new_see_right_values_or_pending_cells(store, locked_folder, stage):
+def test_readers_old_and_new_see_right_values_or_pending_runs(store, locked_folder, stage):
     files, spec = before(stage)
     folder, readers = locked_folder, []
     folder.write(files)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sweep.cube import merge, read_plan
+from sweep.cube import merge, read_options
 from sweep.errors import InputError
 from tests.cube.checks import assert_right_or_pending, assert_same, files_of
 from tests.cube.studies import SPHERE, complete, fill, made_up_runs, opened, study
@@ -26,7 +26,7 @@ def test_overlapping_parts_make_the_whole(stores, store):
     assert fill(store, study())[1:] == (0, 0)
 
 
-def test_cells_that_no_store_has_stay_pending(stores, store):
+def test_runs_that_no_store_has_stay_pending(stores, store):
     other = {"other": SPHERE | {"samples": 6}}
     cube = merge(stores(study(), study(datasets=other, width=[16], epsilon=[0.02])), store)
     assert (assert_right_or_pending(cube), cube.verdict.size) == (30, 60)
@@ -46,7 +46,7 @@ def test_a_store_can_be_merged_into_and_stays_adaptive(stores):
 def test_the_longer_run_wins_and_the_rest_are_due_for_a_rerun(stores, store, order):
     longer = {"max_steps": 1000}
     cube = merge(stores(study(), study(longer, width=[8]))[::order], store)
-    assert read_plan(cube).max_steps == 1000
+    assert read_options(cube).max_steps == 1000
     assert cube.verdict.sel(eta=0.1, seed=2).values.tolist() == [[1, 3]]
     cube, runs, _ = fill(store, study(longer))
     assert runs == 2
@@ -57,7 +57,7 @@ def test_a_decided_run_beats_a_longer_one_that_is_not(stores, store):
     spec, seeds = study({"max_steps": 1000}), np.array([0])
     parts = stores(study(), spec)
     with opened(parts[1], spec) as writer:
-        run = made_up_runs("sphere", 8, 0.1, seeds, writer.plan)
+        run = made_up_runs("sphere", 8, 0.1, seeds, writer.options)
         undecided = {"verdict": [3], "steps": [1000], "rate_low": [-np.inf]}
         writer.write_runs("sphere", 8, 0.1, seeds, run | undecided)
     assert merge(parts, store).verdict.sel(width=8, eta=0.1, seed=0) == 1
@@ -92,11 +92,11 @@ def test_a_result_beats_an_error_which_beats_nothing(stores, store, tmp_path):
     ],
     ids=str,
 )
-def test_conflicting_cells_are_refused_with_nothing_written(stores, store, max_steps, change):
+def test_conflicting_runs_are_refused_with_nothing_written(stores, store, max_steps, change):
     spec, seeds = study({"max_steps": max_steps}, width=[32]), np.array([3])
     parts = stores(study(), spec)
     with opened(parts[1], spec) as writer:
-        run = made_up_runs("sphere", 32, 0.3, seeds, writer.plan)
+        run = made_up_runs("sphere", 32, 0.3, seeds, writer.options)
         changed = {name: [value] for name, value in change.items()}
         writer.write_runs("sphere", 32, 0.3, seeds, run | changed)
     cause = "part0 and .*part1 conflict in 1 .* dataset sphere, width 32, eta 0.3, seed 3"

@@ -8,7 +8,7 @@ import xarray as xr
 import zarr
 
 from sweep.cube import open_cube
-from sweep.cube.folders import SPARE_ROOT
+from sweep.cube.storage.folder import SPARE_ROOT
 from sweep.errors import InputError, SweepError
 from tests.cube.checks import assert_right_or_pending, assert_same, files_of
 from tests.cube.studies import SPHERE, complete, fill, study

@@ -13,7 +13,7 @@ import xarray as xr
 
 import sweep
 from sweep.cube import survey
-from sweep.cube.variables import CELL
+from sweep.cube.variables import RUN_DIMS
 from sweep.errors import InputError
 from sweep.spec import load_spec
 from tests.cube.checks import files_of
@@ -50,7 +50,7 @@ def test_it_resumes_and_grows(store, kind):
     assert grown.verdict.all()
     assert bool(grown.adaptive) == bool(xr.open_zarr(store).adaptive) == (kind == "searched")
     kept = grown.sel(width=before.width, seed=before.seed)
-    for name in (name for name in before if before[name].dims[:4] == CELL):
+    for name in (name for name in before if before[name].dims[:4] == RUN_DIMS):
         assert kept[name].where(before.verdict).equals(before[name].where(before.verdict)), name
     assert json.loads(grown.attrs["versions"])["numerical code"].startswith("unrecorded, ")
     assert json.loads(grown.attrs["study"])["stream"]

@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 from sweep.cube import open_cube
-from sweep.cube.folders import ROOT, SPARE_ROOT
+from sweep.cube.storage.folder import ROOT, SPARE_ROOT
 from sweep.errors import SweepError
 from tests.cube.checks import assert_right_or_pending, files_of
 from tests.cube.studies import complete, study

@@ -14,8 +14,9 @@ import xarray as xr
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
-from sweep.cube import open_cube, s3
-from sweep.cube.folders import LOCK
+from sweep.cube import open_cube
+from sweep.cube.storage import lease, s3
+from sweep.cube.storage.folder import LOCK
 from sweep.errors import InputError, SweepError
 from tests.cube.checks import assert_right_or_pending
 from tests.cube.studies import complete, fill, study
@@ -82,8 +83,8 @@ def elsewhere(store, monkeypatch):
     """A writer on another machine, which has taken the lease and does not renew it."""
     folder = s3.S3Folder(store)
     with monkeypatch.context() as patch:
-        patch.setattr(s3, "_machine", lambda: "another")
-        folder._lease = s3.Lease(folder)
+        patch.setattr(lease, "_machine", lambda: "another")
+        folder._lease = lease.Lease(folder)
         folder._lease.take()
     return folder
 
@@ -114,8 +115,8 @@ def test_a_fresh_lease_of_another_machine_is_respected(store, elsewhere):
 
 
 def test_a_silent_writer_is_waited_out_and_cannot_write_afterwards(store, elsewhere, monkeypatch):
-    monkeypatch.setattr(s3, "BEAT_SECONDS", 0.1)
-    monkeypatch.setattr(s3, "LEASE_SECONDS", 1.5)
+    monkeypatch.setattr(lease, "BEAT_SECONDS", 0.1)
+    monkeypatch.setattr(lease, "LEASE_SECONDS", 1.5)
     time.sleep(1.1)
     with s3.S3Folder(store).lock(), pytest.raises(SweepError, match="took over"):
         elsewhere.write({"verdict/c.0.0.0.0": b"late"})
@@ -142,18 +143,18 @@ def test_a_request_that_outlives_its_lease_changes_nothing(
         late = pool.submit(getattr(elsewhere, change), {"steps/c.0": b"late"})
         try:
             assert NETWORK.cut.wait(60)
-            monkeypatch.setattr(s3, "LEASE_SECONDS", -1)
+            monkeypatch.setattr(lease, "LEASE_SECONDS", -1)
             with (successor := s3.S3Folder(store)).lock():
                 successor.write({"steps/c.0": b"second"})
         finally:
             NETWORK.restored.set()
     assert successor.read(["steps/c.0"]) == [b"second"]
-    assert successor.array_files() == ["steps/c.0"]
+    assert successor.all_keys() == ["steps/c.0"]
     assert change == "delete" or "took over" in str(late.exception())
 
 
 def test_a_writer_renews_its_lease_by_itself(store, monkeypatch):
-    monkeypatch.setattr(s3, "BEAT_SECONDS", 0.01)
+    monkeypatch.setattr(lease, "BEAT_SECONDS", 0.01)
     folder = s3.S3Folder(store)
     with folder.lock():
         first = folder.read([LOCK])

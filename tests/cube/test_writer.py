@@ -12,21 +12,22 @@ import xarray as xr
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.core.measuring.outcome import REPORTED
 from sweep.cube import (
-    buffer,
-    empty_cube,
     open_cube,
-    read_plan,
+    read_options,
     read_problem,
     read_setting,
     store_bytes,
     survey,
 )
-from sweep.cube.folders import LOCK, LocalFolder
+from sweep.cube.storage.folder import LOCK
+from sweep.cube.storage.local import LocalFolder
 from sweep.cube.variables import MEASURED
+from sweep.cube.writing import buffer
 from sweep.errors import InputError, SweepError
 from sweep.spec.cluster import Cluster
 from sweep.theory.calculator import bounds_of
 from tests.cube.checks import assert_right_or_pending, assert_same, files_of
+from tests.cube.empty import empty_cube
 from tests.cube.studies import SPHERE, complete, fill, made_up_runs, opened, study
 
 HOLD_THE_LOCK = """
@@ -52,7 +53,9 @@ def assert_one_writer_until_killed(store):
 
 def write_one(writer, seed=0):
     seeds = np.array([seed])
-    writer.write_runs("sphere", 8, 0.1, seeds, made_up_runs("sphere", 8, 0.1, seeds, writer.plan))
+    writer.write_runs(
+        "sphere", 8, 0.1, seeds, made_up_runs("sphere", 8, 0.1, seeds, writer.options)
+    )
 
 
 def test_the_table_has_a_row_for_each_field_of_an_outcome():
@@ -134,10 +137,10 @@ def test_an_interrupt_saves_what_has_arrived(store):
 def test_an_error_is_recorded_and_retried(store):
     with opened(store, study()) as writer:
         writer.write_errors("sphere", 32, 0.3, [1, 2], "MemoryError: très large")
-    cell = writer.cube().sel(dataset="sphere", width=32, eta=0.3, seed=2)
-    assert (cell.verdict, cell.stop_reason) == (Verdict.ERROR, StopReason.ERROR)
-    assert cell.error.item() == "MemoryError: très large"
-    assert cell.loss.isnull().all()
+    run = writer.cube().sel(dataset="sphere", width=32, eta=0.3, seed=2)
+    assert (run.verdict, run.stop_reason) == (Verdict.ERROR, StopReason.ERROR)
+    assert run.error.item() == "MemoryError: très large"
+    assert run.loss.isnull().all()
 
     cube, runs, _ = fill(store, study())
     assert runs == 20
@@ -146,7 +149,7 @@ def test_an_error_is_recorded_and_retried(store):
 
 def test_a_wrong_label_or_shape_is_refused_before_it_is_buffered():
     with opened(None, study()) as writer:
-        with pytest.raises(ValueError, match="no cell"):
+        with pytest.raises(ValueError, match="no run"):
             writer.write_errors("sphere", 16, 0.3, [1], "")
         with pytest.raises(ValueError, match="loss must have shape"):
             writer.write_runs("sphere", 8, 0.3, [1], {"loss": np.zeros((1, 3))})
@@ -158,7 +161,7 @@ def test_the_tables_hold_each_datasets_own_constants():
     spec = study({"eta_unit": "stability"}, datasets=datasets, epsilon=[0.1, 0.02])
     cube, *_ = fill(None, spec)
     assert cube.dataset.values.tolist() == ["m8", "m16"]
-    assert (read_plan(cube), read_setting(cube)) == (spec.plan, spec.setting)
+    assert (read_options(cube), read_setting(cube)) == (spec.plan, spec.setting)
     for data in spec.load_datasets():
         problem, row = read_problem(cube, data.name), cube.sel(dataset=data.name)
         np.testing.assert_array_equal(problem.x, data.x)

@@ -11,18 +11,18 @@ from numpy.typing import ArrayLike
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.core.fingerprints import stream_digest
 from sweep.core.model.problem import Problem
-from sweep.cube.blocks import Results
-from sweep.cube.buffer import Buffer
-from sweep.cube.chunks import gather
-from sweep.cube.folders import ROOT, SPARE_ROOT, Folder
-from sweep.cube.growth import prepare
-from sweep.cube.missing import Missing, Survey, joined
-from sweep.cube.places import Store, folder_at
+from sweep.cube.format.chunks import gather
+from sweep.cube.format.roots import read_layout
+from sweep.cube.manifest import DatasetEntry, Manifest
 from sweep.cube.provenance import installed_versions, joined_versions, require_same_starts
-from sweep.cube.reader import cube_of, read_cube, read_problem, read_study
-from sweep.cube.roots import read_layout
-from sweep.cube.study import Content, Study
-from sweep.cube.variables import CELL, EVENTS, RUNS, TEXT, VARIABLES, Variable
+from sweep.cube.reading.reader import cube_of, read_cube, read_manifest, read_problem
+from sweep.cube.storage.folder import ROOT, SPARE_ROOT, Folder
+from sweep.cube.storage.places import Store, folder_at
+from sweep.cube.variables import EVENTS, RUN_DIMS, RUNS, TEXT, VARIABLES, Variable
+from sweep.cube.writing.blocks import Rows
+from sweep.cube.writing.buffer import Buffer
+from sweep.cube.writing.growth import prepare
+from sweep.cube.writing.missing import Missing, Survey, joined
 from sweep.errors import SweepError
 
 if TYPE_CHECKING:  # Readers import this module too, and need neither pydantic nor a spec.
@@ -31,12 +31,15 @@ if TYPE_CHECKING:  # Readers import this module too, and need neither pydantic n
 
 
 class Writer:
-    """Results may come in any order. The arrays are kept, not copied."""
+    """Takes results in any order. It keeps their arrays without copying, so do not change them.
+
+    `missing` is the work that was left when it opened, and `options` are those to do it under.
+    """
 
     def __init__(self, buffer: Buffer, found: Survey) -> None:
         self.missing = found.missing
-        self.plan = found.plan
-        self.epsilon = found.study.epsilon
+        self.options = found.options
+        self.epsilon = found.manifest.epsilon
         self._buffer, self._asked = buffer, found.asked
         self._folder, self._layout = buffer.folder, buffer.layout
 
@@ -77,20 +80,20 @@ class Writer:
         labels: Sequence[ArrayLike],
         values: Mapping[str, ArrayLike],
     ) -> None:
-        """Buffer the values of the cells that the labels broadcast to."""
-        seal, study = group[-1], self._layout.study
-        positions = [study.find(*axis) for axis in zip(seal.dims, labels, strict=True)]
-        cells = np.array(np.broadcast_arrays(*positions)).reshape(len(labels), -1)
-        if (cells < 0).any():
-            raise ValueError(f"The store has no cell at {labels}.")
+        """Buffer the values of the runs or starts that the labels broadcast to."""
+        seal, manifest = group[-1], self._layout.manifest
+        on_axes = [manifest.find(*axis) for axis in zip(seal.dims, labels, strict=True)]
+        positions = np.array(np.broadcast_arrays(*on_axes)).reshape(len(labels), -1)
+        if (positions < 0).any():
+            raise ValueError(f"The store has no run at {labels}.")
         arrays = {name: np.asarray(column) for name, column in values.items()}
-        curves = {"step": self.plan.loss_steps.shape, "probe": self.plan.probe_steps.shape}
+        curves = {"step": self.options.loss_steps.shape, "probe": self.options.probe_steps.shape}
         for name, column in arrays.items():
-            shape = (cells.shape[1], *curves.get(VARIABLES[name].dims[-1], ()))
+            shape = (positions.shape[1], *curves.get(VARIABLES[name].dims[-1], ()))
             if column.shape != shape:
                 raise ValueError(f"{name} must have shape {shape}, not {column.shape}.")
-        if cells.size:
-            self._buffer.add(Results(group, cells, arrays))
+        if positions.size:
+            self._buffer.add(Rows(group, positions, arrays))
 
     def flush(self) -> None:
         """Write all that is buffered now, without waiting for the timer."""
@@ -99,12 +102,12 @@ class Writer:
     def read(self, name: str) -> np.ndarray:
         """A variable with one value a run, over the spec's own grid."""
         self.flush()
-        return gather(self._folder, self._layout, name, [self._asked.axes[dim] for dim in CELL])
+        return gather(self._folder, self._layout, name, [self._asked.axes[dim] for dim in RUN_DIMS])
 
     def cube(self) -> xr.Dataset:
         self.flush()
         cube = read_cube(self._folder)
-        if not read_study(cube).covers(self._layout.study):
+        if not read_manifest(cube).covers(self._layout.manifest):
             raise self._folder.lost()
         return cube
 
@@ -117,15 +120,27 @@ def open_writer(
     *,
     adaptive: bool = False,
 ) -> AbstractContextManager[Writer]:
-    """Lock the store, and create, mend or grow it to hold the spec. None is a store in memory."""
-    asked = study_of(spec, datasets, adaptive)
+    """Lock the store, and create, mend or grow it to hold the spec.
+
+    Parameters
+    ----------
+    store
+        A path or an ``s3://`` address, or None for a store in memory.
+    spec
+        The study whose runs are to be stored.
+    datasets, problems
+        The spec's training data, and the problem of each by its name.
+    adaptive
+        Whether a search will choose the seeds. That marks the store for good.
+    """
+    asked = manifest_of(spec, datasets, adaptive)
     # A store may be published, and the cluster's account and job script are not for that.
     return writing(folder_at(store), asked, spec.model_dump_json(exclude={"cluster"}), problems)
 
 
 @contextmanager
 def writing(
-    folder: Folder, asked: Study, spec: str, problems: Mapping[str, Problem]
+    folder: Folder, asked: Manifest, spec: str, problems: Mapping[str, Problem]
 ) -> Iterator[Writer]:
     joined(folder, read_layout(folder), asked)  # Refuse before even the lock is written.
     with folder.lock():
@@ -147,7 +162,7 @@ def writer_after(
 
 def survey(store: Store | None, spec: "Spec", datasets: Sequence["TrainingData"]) -> Missing:
     """What a writer would find missing, or refuse. Takes no lock and writes nothing."""
-    folder, asked = folder_at(store), study_of(spec, datasets, False)
+    folder, asked = folder_at(store), manifest_of(spec, datasets, False)
     while True:
         roots = folder.read([ROOT, SPARE_ROOT])
         try:
@@ -157,9 +172,9 @@ def survey(store: Store | None, spec: "Spec", datasets: Sequence["TrainingData"]
                 raise
 
 
-def _survey_to_resume(folder: Folder, asked: Study, problems: Mapping[str, Problem]) -> Survey:
+def _survey_to_resume(folder: Folder, asked: Manifest, problems: Mapping[str, Problem]) -> Survey:
     found = Survey(folder, read_layout(folder), asked)
-    if found.old and found.old.study.stream is None:
+    if found.old and found.old.manifest.stream is None:
         cube = cube_of(folder, found.old, without=found.damaged_keys)
         require_same_starts(
             cube, folder, lambda name: problems.get(name) or read_problem(cube, name)
@@ -167,17 +182,19 @@ def _survey_to_resume(folder: Folder, asked: Study, problems: Mapping[str, Probl
     return found
 
 
-def study_of(spec: "Spec", datasets: Sequence["TrainingData"], adaptive: bool) -> Study:
-    return Study(
+def manifest_of(spec: "Spec", datasets: Sequence["TrainingData"], adaptive: bool) -> Manifest:
+    return Manifest(
         datasets={
-            data.name: Content(data.content_hash, len(data.x), data.x.shape[1], data.preprocessing)
+            data.name: DatasetEntry(
+                data.content_hash, len(data.x), data.x.shape[1], data.preprocessing
+            )
             for data in datasets
         },
         width=np.array(spec.grid.width, np.int64),
         eta=np.array(spec.grid.eta, float),
         seed=np.fromiter(spec.grid.seeds, np.int64, len(spec.grid.seeds)),
         epsilon=np.array(spec.grid.epsilon, float),
-        plans=(spec.plan,),
+        all_options=(spec.plan,),
         setting=spec.setting,
         eta_unit=spec.train.eta_unit,
         adaptive=adaptive,

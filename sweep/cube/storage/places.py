@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from sweep.cube.folders import Folder, LocalFolder, MemoryFolder
+from sweep.cube.storage.folder import Folder, MemoryFolder
+from sweep.cube.storage.local import LocalFolder
 from sweep.errors import InputError
 
 Store = str | os.PathLike[str]
@@ -17,7 +18,7 @@ def folder_at(store: Store | None) -> Folder:
     name = os.fspath(store).removeprefix("file://")
     if name.startswith("s3://"):
         try:
-            from sweep.cube.s3 import S3Folder
+            from sweep.cube.storage.s3 import S3Folder
         except ImportError:
             raise InputError('An s3:// store needs s3fs: pip install "gd-sweep[s3]".') from None
         return S3Folder(name)

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from sweep.cube.arrays import Chunk, MismatchError
-from sweep.cube.chunks import DamageError, read_chunks, translate
-from sweep.cube.folders import ROOT, SPARE_ROOT, Folder
-from sweep.cube.layout import Layout, lay_out
-from sweep.cube.roots import read_layout
+from sweep.cube.format.chunks import DamageError, read_chunks, translate
+from sweep.cube.format.layout import Layout, lay_out
+from sweep.cube.format.roots import read_layout
+from sweep.cube.format.stored_array import Chunk, MismatchError
+from sweep.cube.storage.folder import ROOT, SPARE_ROOT, Folder
 from sweep.errors import SweepError
 
 
-class Snapshot:
+class CheckedFiles:
     """Every chunk is checked as it is read. The keys in `without` read as not yet written."""
 
     def __init__(self, folder: Folder, layout: Layout, without: frozenset[str]) -> None:
@@ -18,7 +18,7 @@ class Snapshot:
         #: The latest layout that was seen, and the spare root that was there just before.
         self._current: tuple[Layout, bytes | None] = layout, layout.root
         # A variable that is newer than the store gets metadata but no chunks, so it reads as NaN.
-        arrays = lay_out(layout.study, None) | layout.arrays
+        arrays = lay_out(layout.manifest, None) | layout.arrays
         self._root = replace(layout, arrays=arrays, added={}).root
 
     def read(self, key: str) -> bytes | None:
@@ -28,13 +28,13 @@ class Snapshot:
         if name not in self._opened.arrays or key in self._without:
             return None
         chunk = tuple(map(int, indices.removeprefix("c.").split(".")))
-        if name in self._opened.study.axes:  # xarray may have overwritten the stored labels.
+        if name in self._opened.manifest.axes:  # xarray may have overwritten the stored labels.
             array = self._opened.arrays[name]
-            return array.encode(array.cut(self._opened.study.axes[name], chunk))
+            return array.encode(array.cut(self._opened.manifest.axes[name], chunk))
         return self._chunk(name, chunk)
 
     def _chunk(self, name: str, chunk: Chunk) -> bytes | None:
-        """What was read counts only if the layout was still the store's afterwards."""
+        """Read a chunk, and read it again if the store moved it meanwhile."""
         array, layout = self._opened.arrays[name], self._current[0]
         while True:
             try:
@@ -59,7 +59,7 @@ class Snapshot:
     def _read_again(self) -> Layout:
         (spare,) = self._folder.read([SPARE_ROOT])
         latest = read_layout(self._folder)
-        if latest is None or not latest.study.covers(self._opened.study):
+        if latest is None or not latest.manifest.covers(self._opened.manifest):
             raise SweepError(
                 f"{self._folder} was deleted or replaced since it was opened. Open it again."
             )

@@ -2,10 +2,10 @@
 
 import threading
 
-from sweep.cube.blocks import Results, write_results
-from sweep.cube.folders import Folder
-from sweep.cube.layout import Layout
+from sweep.cube.format.layout import Layout
+from sweep.cube.storage.folder import Folder
 from sweep.cube.variables import EVENTS, RUNS
+from sweep.cube.writing.blocks import Rows, write_results
 from sweep.errors import SweepError
 
 #: A flush begins this long after a result has come, or when so many bytes are waiting.
@@ -14,18 +14,18 @@ FLUSH_BYTES = 64 * 2**20
 
 
 class Buffer:
-    """A timer flushes it, so results are saved even if no more come, and `add` seldom waits."""
+    """Holds results, and writes them from a timer's thread so that `add` seldom has to wait."""
 
     def __init__(self, folder: Folder, layout: Layout) -> None:
         self.folder, self.layout = folder, layout
-        self._waiting: list[Results] = []
+        self._waiting: list[Rows] = []
         self._bytes = 0
         self._failed = False
         self._timer: threading.Timer | None = None
         self._state = threading.Lock()
         self._flushing = threading.RLock()
 
-    def add(self, results: Results) -> None:
+    def add(self, results: Rows) -> None:
         with self._state:
             self._waiting.append(results)
             self._bytes += results.size

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from sweep.cube.arrays import Array
-from sweep.cube.study import Study
+from sweep.cube.format.stored_array import StoredArray
+from sweep.cube.manifest import Manifest
 from sweep.cube.variables import ADAPTIVE, GROUPS, RUNS, VARIABLES, Variable
 
 FORMAT_VERSION = 1
 SIGNATURE: dict[str, Any] = {"title": "sweep cube", "format_version": FORMAT_VERSION}
 
 #: The runs in a chunk. Fewer would make too many files, and more would slow each flush.
-BLOCK_CELLS = 8192
+BLOCK_RUNS = 8192
 #: The values in a chunk of any other variable.
 CHUNK_VALUES = 65_536
 #: A chunk takes all it can of each of these axes in turn.
@@ -24,10 +24,10 @@ CHUNK_ORDER = ("feature", "sample", "result", "epsilon", "eta", "seed", "width",
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """One committed state of a store."""
+    """All that a root says: what the store holds, and how its arrays are laid out."""
 
-    study: Study
-    arrays: dict[str, Array]
+    manifest: Manifest
+    arrays: dict[str, StoredArray]
     spec: str
     versions: dict[str, str]
     #: The Zarr metadata of the arrays and groups that the user has saved into the store.
@@ -36,21 +36,21 @@ class Layout:
     #: Whether another program, such as xarray, has written to the store since sweep did.
     edited: bool = False
 
-    def group(self, variables: tuple[Variable, ...]) -> list[Array]:
+    def group(self, variables: tuple[Variable, ...]) -> list[StoredArray]:
         """The variables' arrays, less those that came with a later release than the store."""
         return [self.arrays[each.name] for each in variables if each.name in self.arrays]
 
     @cached_property
     def metadata(self) -> dict[str, dict[str, Any]]:
-        # `adaptive` is its own fill value. So it has no chunk to lose, and commits with the root.
-        adaptive = Array(ADAPTIVE, (), ()).metadata | {"fill_value": self.study.adaptive}
+        # The value of `adaptive` is kept as its fill value: in the root, with no chunk to lose.
+        adaptive = StoredArray(ADAPTIVE, (), ()).metadata | {"fill_value": self.manifest.adaptive}
         arrays = {name: array.metadata for name, array in self.arrays.items()}
         return arrays | {ADAPTIVE.name: adaptive}
 
     @property
     def attributes(self) -> dict[str, Any]:
         provenance = {"spec": self.spec, "versions": json.dumps(self.versions)}
-        return self.added_attributes | SIGNATURE | provenance | {"study": self.study.to_json()}
+        return self.added_attributes | SIGNATURE | provenance | {"study": self.manifest.to_json()}
 
     @cached_property
     def root(self) -> bytes:
@@ -62,9 +62,9 @@ class Layout:
     def follows(self, earlier: "Layout") -> bool:
         """Whether this layout is the earlier one, or what growth may have made of it."""
         return (
-            self.study.covers(earlier.study)
-            and self.study.adaptive >= earlier.study.adaptive
-            and set(self.study.plans) >= set(earlier.study.plans)
+            self.manifest.covers(earlier.manifest)
+            and self.manifest.adaptive >= earlier.manifest.adaptive
+            and set(self.manifest.all_options) >= set(earlier.manifest.all_options)
             and all(
                 name in self.arrays and self.arrays[name].follows(array)
                 for name, array in earlier.arrays.items()
@@ -82,18 +82,22 @@ def make_root(attributes: dict[str, Any], arrays: dict[str, dict[str, Any]]) -> 
     return json.dumps(root).encode()
 
 
-def lay_out(study: Study, old: Layout | None) -> dict[str, Array]:
-    """Arrays for the study. Those of one group move together, or stay where they are."""
+def lay_out(manifest: Manifest, old: Layout | None) -> dict[str, StoredArray]:
+    """The arrays that hold the manifest, given the store's present layout.
+
+    An array goes to its next generation if any of its values has to move to another place. The
+    arrays under one seal all do so together.
+    """
     arrays = {
-        name: Array(variable, study.shape(variable.dims), _chunk_shape(study, variable))
+        name: StoredArray(variable, manifest.shape(variable.dims), _chunk_shape(manifest, variable))
         for name, variable in VARIABLES.items()
     }
     if old is None:
         return arrays
     extended = {
         dim
-        for dim, axis in old.study.axes.items()
-        if np.array_equal(study.axes[dim][: len(axis)], axis)
+        for dim, axis in old.manifest.axes.items()
+        if np.array_equal(manifest.axes[dim][: len(axis)], axis)
     }
     moving = {
         GROUPS.get(before.variable, name)
@@ -109,10 +113,10 @@ def lay_out(study: Study, old: Layout | None) -> dict[str, Array]:
     return arrays
 
 
-def _chunk_shape(study: Study, variable: Variable) -> tuple[int, ...]:
-    """As all axes share the room, chunks are about half full or more for any shape of grid."""
-    room = BLOCK_CELLS if variable in RUNS else CHUNK_VALUES
-    lengths = dict(zip(variable.dims, study.shape(variable.dims), strict=True))
+def _chunk_shape(manifest: Manifest, variable: Variable) -> tuple[int, ...]:
+    """Each axis in turn takes what room is left, so a chunk is about half full on any grid."""
+    room = BLOCK_RUNS if variable in RUNS else CHUNK_VALUES
+    lengths = dict(zip(variable.dims, manifest.shape(variable.dims), strict=True))
     for dim in CHUNK_ORDER:
         if dim in lengths:
             lengths[dim] = min(lengths[dim], room)

@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 import xarray as xr
 
-from sweep.cube.layout import SIGNATURE
-from sweep.cube.roots import require_known_version
+from sweep.cube.format.layout import SIGNATURE
+from sweep.cube.format.roots import require_known_version
+from sweep.cube.format.zarr_view import with_object_text
 from sweep.cube.variables import ADAPTIVE, ESSENTIAL, VARIABLES
-from sweep.cube.zarr_view import with_object_text
 from sweep.errors import InputError
 
 

@@ -6,33 +6,37 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sweep.core.model.problem import Problem
-from sweep.cube.study import Study
+from sweep.cube.manifest import Manifest
 from sweep.cube.variables import RESULTS, TABLES
 from sweep.spec.schema import absolute_etas
 from sweep.theory.constants import Constants
 
 
-def compute_tables(study: Study, problem_of: Callable[[str], Problem]) -> dict[str, np.ndarray]:
-    tables = {each.name: np.full(study.shape(each.dims), each.fill, each.dtype) for each in TABLES}
-    for place, name in enumerate(study.datasets):
-        row = _row(study, name, problem_of(name))
+def compute_tables(
+    manifest: Manifest, problem_of: Callable[[str], Problem]
+) -> dict[str, np.ndarray]:
+    tables = {
+        each.name: np.full(manifest.shape(each.dims), each.fill, each.dtype) for each in TABLES
+    }
+    for place, name in enumerate(manifest.datasets):
+        row = _row(manifest, name, problem_of(name))
         for variable, table in tables.items():
             corner = tuple(slice(length) for length in np.shape(row[variable]))
             table[place : place + 1][:, *corner] = row[variable]
     return tables
 
 
-def _row(study: Study, name: str, problem: Problem) -> dict[str, ArrayLike]:
+def _row(manifest: Manifest, name: str, problem: Problem) -> dict[str, ArrayLike]:
     from sweep.theory.calculator import bounds_of  # SciPy is slow to load, and readers do without.
 
-    bounds = bounds_of(problem, study.epsilon).sel(result=list(RESULTS))
-    etas = absolute_etas(study.eta, study.eta_unit, problem)
+    bounds = bounds_of(problem, manifest.epsilon).sel(result=list(RESULTS))
+    etas = absolute_etas(manifest.eta, manifest.eta_unit, problem)
     return {
         **{str(key): each.values for key, each in bounds.transpose("epsilon", "result").items()},
         **{key: getattr(problem, key) for key in ("x", "y", "dim", "decay", "stability_limit")},
         **vars(Constants.of_problem(problem)),
-        "content_hash": study.datasets[name].hash,
-        "preprocessing": study.datasets[name].preprocessing,
+        "content_hash": manifest.datasets[name].hash,
+        "preprocessing": manifest.datasets[name].preprocessing,
         "eta_absolute": etas,
         "rate_infinite_width": [problem.infinite_width_rate(eta) for eta in etas],
     }

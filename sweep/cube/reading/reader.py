@@ -6,16 +6,16 @@ from sweep.core.deciding.verdict import StopReason
 from sweep.core.model.problem import Problem, make_problem
 from sweep.core.model.setting import Setting
 from sweep.core.options import RunOptions
-from sweep.cube.accounting import array_metadata, require_own_arrays
 from sweep.cube.additions import with_additions
-from sweep.cube.copies import open_copy
-from sweep.cube.folders import Folder
-from sweep.cube.layout import Layout
-from sweep.cube.places import Store, folder_at, local_file
-from sweep.cube.roots import NotAStoreError, read_layout
-from sweep.cube.snapshot import Snapshot
-from sweep.cube.study import Study
-from sweep.cube.zarr_view import open_view, with_object_text
+from sweep.cube.format.accounting import array_metadata, require_own_arrays
+from sweep.cube.format.layout import Layout
+from sweep.cube.format.roots import NotAStoreError, read_layout
+from sweep.cube.format.zarr_view import open_view, with_object_text
+from sweep.cube.manifest import Manifest
+from sweep.cube.reading.checked_files import CheckedFiles
+from sweep.cube.reading.copies import open_copy
+from sweep.cube.storage.folder import Folder
+from sweep.cube.storage.places import Store, folder_at, local_file
 from sweep.errors import InputError
 
 
@@ -53,39 +53,41 @@ def read_cube(folder: Folder) -> xr.Dataset:
 
 def cube_of(folder: Folder, layout: Layout, without: frozenset[str] = frozenset()) -> xr.Dataset:
     """Sweep's own variables. The chunks with the keys in `without` read as not yet written."""
-    cube = with_object_text(open_view(Snapshot(folder, layout, without).read))
-    # Read first, the verdicts never announce a run that another variable has not yet got.
+    cube = with_object_text(open_view(CheckedFiles(folder, layout, without).read))
+    # A verdict is written last. If it is read first, each finished run has all its values.
     cube.variables["verdict"].load()
     return cube
 
 
-def possible_plans(run: xr.Dataset) -> list[RunOptions]:
-    """The store's plans under which this one run can have been made, the shortest first."""
-    plans = sorted(read_study(run).plans, key=lambda plan: plan.max_steps)
+def possible_options(run: xr.Dataset) -> list[RunOptions]:
+    """The options under which this one run may have been made, the lowest `max_steps` first."""
+    all_options = sorted(read_manifest(run).all_options, key=lambda options: options.max_steps)
     steps = float(run["steps"])
     if run["stop_reason"] == StopReason.STEP_LIMIT:
-        return [plan for plan in plans if plan.max_steps == steps] or plans[-1:]
-    return [plan for plan in plans if plan.max_steps >= steps] or plans[-1:]
+        return [options for options in all_options if options.max_steps == steps] or all_options[
+            -1:
+        ]
+    return [options for options in all_options if options.max_steps >= steps] or all_options[-1:]
 
 
-def read_plan(cube: xr.Dataset) -> RunOptions:
-    """The store's plan: all the rates it was ever asked for, and the largest `max_steps`."""
-    return read_study(cube).plan
+def read_options(cube: xr.Dataset) -> RunOptions:
+    """All the rates that the store was ever asked for, and the largest `max_steps`."""
+    return read_manifest(cube).options
 
 
 def read_setting(cube: xr.Dataset) -> Setting:
-    return read_study(cube).setting
+    return read_manifest(cube).setting
 
 
-def read_study(cube: xr.Dataset) -> Study:
-    return Study.from_json(cube.attrs["study"])
+def read_manifest(cube: xr.Dataset) -> Manifest:
+    return Manifest.from_json(cube.attrs["study"])
 
 
 def read_problem(cube: xr.Dataset, dataset: str) -> Problem:
     """A dataset's problem, from the training data in the cube."""
-    study = read_study(cube)
-    if (content := study.datasets.get(dataset)) is None:
-        raise InputError(f"The store has no dataset {dataset!r}, only {list(study.datasets)}.")
+    manifest = read_manifest(cube)
+    if (entry := manifest.datasets.get(dataset)) is None:
+        raise InputError(f"The store has no dataset {dataset!r}, only {list(manifest.datasets)}.")
     data = cube[["x", "y"]].sel(dataset=dataset)
-    data = data.isel(sample=slice(content.samples), feature=slice(content.dim))
-    return make_problem(data["x"].values, data["y"].values, study.setting)
+    data = data.isel(sample=slice(entry.samples), feature=slice(entry.dim))
+    return make_problem(data["x"].values, data["y"].values, manifest.setting)

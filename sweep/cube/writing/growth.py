@@ -17,13 +17,11 @@ import numpy as np
 
 from sweep.core.model.problem import Problem, make_problem
 from sweep.cube.additions import Carried, carry_additions
-from sweep.cube.arrays import Array
-from sweep.cube.chunks import DamageError, gather, read_chunks, stored_labels, translate
-from sweep.cube.folders import PARTIAL, ROOT, SPARE_ROOT, Folder
-from sweep.cube.layout import Layout, lay_out
-from sweep.cube.missing import Survey
-from sweep.cube.roots import BLANK_ROOT
-from sweep.cube.tables import compute_tables
+from sweep.cube.format.chunks import DamageError, gather, read_chunks, stored_labels, translate
+from sweep.cube.format.layout import Layout, lay_out
+from sweep.cube.format.roots import BLANK_ROOT
+from sweep.cube.format.stored_array import StoredArray
+from sweep.cube.storage.folder import PARTIAL, ROOT, SPARE_ROOT, Folder
 from sweep.cube.variables import (
     ADAPTIVE,
     COORDINATES,
@@ -34,6 +32,8 @@ from sweep.cube.variables import (
     VARIABLES,
     Variable,
 )
+from sweep.cube.writing.dataset_tables import compute_tables
+from sweep.cube.writing.missing import Survey
 from sweep.errors import SweepError
 
 logger = logging.getLogger("sweep")
@@ -46,14 +46,14 @@ CHUNK_KEY = re.compile(rf"({'|'.join(VARIABLES)})/((c\.)?[0-9.]+|.*\{PARTIAL})|{
 def prepare(
     survey: Survey, spec: str, versions: dict[str, str], problems: Mapping[str, Problem]
 ) -> Layout:
-    """Make the surveyed store hold its study. The caller holds the lock."""
+    """Make the surveyed store hold its new manifest. The caller holds the lock."""
     folder, old = survey.folder, survey.old
-    new = Layout(survey.study, lay_out(survey.study, old), spec, versions)
+    new = Layout(survey.manifest, lay_out(survey.manifest, old), spec, versions)
     carried = Carried()
     if old is None:
         folder.write({ROOT: BLANK_ROOT})  # So that a killed creation can start over.
     else:
-        carried = carry_additions(folder, old, new.study)
+        carried = carry_additions(folder, old, new.manifest)
         new = replace(new, added=carried.metadata, added_attributes=old.added_attributes)
     _tidy(folder, old)
     _drop(folder, survey.damaged)
@@ -61,7 +61,7 @@ def prepare(
         folder.write(carried.chunks)
         _write_tables(folder, old, new, problems)
         if old:
-            folder.write(survey.marks)
+            folder.write(survey.repairs)
             _move(folder, old, new, RUNS)
             _move(folder, old, new, EVENTS)
     except SweepError:
@@ -82,7 +82,7 @@ def _tidy(folder: Folder, layout: Layout | None) -> None:
     """Delete the chunks that the layout does not use: old ones, or those of a killed growth."""
     arrays = layout.arrays.values() if layout else ()
     used = {array.key(chunk) for array in arrays for chunk in array.all_chunks()}
-    unused = [key for key in folder.array_files() if key not in used and CHUNK_KEY.fullmatch(key)]
+    unused = [key for key in folder.all_keys() if key not in used and CHUNK_KEY.fullmatch(key)]
     seals = (f"{RUNS[-1].name}/", f"{EVENTS[-1].name}/")
     folder.delete(key for key in unused if key.startswith(seals))
     folder.delete(key for key in unused if not key.startswith(seals))
@@ -91,7 +91,7 @@ def _tidy(folder: Folder, layout: Layout | None) -> None:
 def _drop(folder: Folder, blocks: list[list[str]]) -> None:
     if blocks:
         logger.warning(
-            "%s has damaged or missing chunks in %d of its blocks. Their cells are pending again.",
+            "%s has damaged or missing chunks in %d of its blocks. Their runs are pending again.",
             folder,
             len(blocks),
         )
@@ -105,11 +105,11 @@ def _write_tables(
 ) -> None:
     """Write the coordinates and tables that are new, moved or damaged."""
     due = [array for array in new.group(COORDINATES + TABLES) if not _is_sound(folder, old, array)]
-    values = dict(new.study.axes)
+    values = dict(new.manifest.axes)
     if any(array.variable in TABLES for array in due):
         stored = old or new  # A new store has no dataset besides the given ones.
         values |= compute_tables(
-            new.study, lambda name: problems.get(name) or _stored_problem(folder, stored, name)
+            new.manifest, lambda name: problems.get(name) or _stored_problem(folder, stored, name)
         )
     files = {}
     for array in due:
@@ -118,20 +118,20 @@ def _write_tables(
     folder.write(files)
 
 
-def _is_sound(folder: Folder, old: Layout | None, array: Array) -> bool:
+def _is_sound(folder: Folder, old: Layout | None, array: StoredArray) -> bool:
     if old is None or old.arrays.get(array.variable.name) != array:
         return False
     try:
         if array.variable in COORDINATES:  # xarray overwrites them with those of what it saves.
             name = array.variable.name
-            return np.array_equal(stored_labels(folder, old, name), old.study.axes[name])
+            return np.array_equal(stored_labels(folder, old, name), old.manifest.axes[name])
         return all(read_chunks(folder, old, [array], at) != [None] for at in array.all_chunks())
     except DamageError:
         return False
 
 
 def _stored_problem(folder: Folder, old: Layout, name: str) -> Problem:
-    content, axes = old.study.datasets[name], old.study.axes
+    content, axes = old.manifest.datasets[name], old.manifest.axes
     labels = [np.array([name], TEXT), axes["sample"][: content.samples]]
     try:
         x = gather(folder, old, "x", [*labels, axes["feature"][: content.dim]])
@@ -139,9 +139,9 @@ def _stored_problem(folder: Folder, old: Layout, name: str) -> Problem:
     except DamageError:
         raise SweepError(
             f"The training data in {folder} are damaged. To restore them, run a spec with all of "
-            f"its datasets: {', '.join(old.study.datasets)}."
+            f"its datasets: {', '.join(old.manifest.datasets)}."
         ) from None
-    return make_problem(x[0], y[0], old.study.setting)
+    return make_problem(x[0], y[0], old.manifest.setting)
 
 
 def _move(folder: Folder, old: Layout, new: Layout, group: tuple[Variable, ...]) -> None:

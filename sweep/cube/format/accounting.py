@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sweep.cube.arrays import Array, count_nonzero, is_intact
-from sweep.cube.folders import ROOT, Folder
-from sweep.cube.layout import Layout
-from sweep.cube.roots import json_object
+from sweep.cube.format.layout import Layout
+from sweep.cube.format.roots import json_object
+from sweep.cube.format.stored_array import StoredArray, count_nonzero, is_intact
+from sweep.cube.storage.folder import ROOT, Folder
 from sweep.cube.variables import EVENTS, RUNS, VARIABLES
 from sweep.errors import InputError
 
@@ -39,8 +39,15 @@ def array_metadata(folder: Folder, names: Iterable[str]) -> dict[str, dict[str, 
 def require_own_arrays(folder: Folder, layout: Layout, found: dict[str, dict[str, Any]]) -> None:
     """An array's own metadata may lag behind the layout after a kill, and that is all."""
     for name, metadata in found.items():
+        if name not in layout.arrays:
+            raise InputError(
+                f"{folder} has a folder `{name}` that its {ROOT} does not list, and sweep needs "
+                "that name for a variable of its own. Rename the folder."
+            )
         try:
-            known = layout.arrays[name].follows(Array.from_metadata(VARIABLES[name], metadata))
+            known = layout.arrays[name].follows(
+                StoredArray.from_metadata(VARIABLES[name], metadata)
+            )
         except (ValueError, KeyError, TypeError):
             known = False
         if not known:
@@ -50,7 +57,7 @@ def require_own_arrays(folder: Folder, layout: Layout, found: dict[str, dict[str
             )
 
 
-def _has_unknown_results(folder: Folder, seal: Array | None, files: list[str]) -> bool:
+def _has_unknown_results(folder: Folder, seal: StoredArray | None, files: list[str]) -> bool:
     """Whether the seal's files mark results that the layout has no place for.
 
     A kill during growth leaves chunks of another generation. They are copies, so they never seal

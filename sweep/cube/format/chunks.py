@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from sweep.cube.arrays import Array, Chunk, is_intact
-from sweep.cube.folders import Folder
-from sweep.cube.layout import Layout
+from sweep.cube.format.layout import Layout
+from sweep.cube.format.stored_array import Chunk, StoredArray, is_intact
+from sweep.cube.storage.folder import Folder
 from sweep.cube.variables import ESSENTIAL, GROUPS
 from sweep.errors import SweepError
 
@@ -18,9 +18,12 @@ class DamageError(SweepError):
 
 
 def read_chunks(
-    folder: Folder, layout: Layout, arrays: Sequence[Array], chunk: Chunk
+    folder: Folder, layout: Layout, arrays: Sequence[StoredArray], chunk: Chunk
 ) -> list[bytes | None]:
-    """One chunk of a table, or of arrays under one seal. None is a chunk not yet written."""
+    """The same chunk of each array: of a single one, or of several under one seal.
+
+    None stands for a chunk that is not yet written. A damaged or lost one raises DamageError.
+    """
     keys = [array.key(chunk) for array in arrays]
     found = folder.read(keys)
     expected = True
@@ -45,7 +48,7 @@ def gather(folder: Folder, layout: Layout, name: str, labels: Sequence[np.ndarra
     array = layout.arrays[name]
     values = np.full([len(axis) for axis in labels], array.variable.fill, array.variable.dtype)
     pieces = [
-        _pieces(layout.study.find(dim, axis), length)
+        _pieces(layout.manifest.find(dim, axis), length)
         for dim, axis, length in zip(array.variable.dims, labels, array.chunks, strict=True)
     ]
     for piece in itertools.product(*pieces):
@@ -73,7 +76,7 @@ def translate(
     values = array.blank()
     if name in source.arrays:
         parts = zip(array.variable.dims, array.region(chunk), strict=True)
-        labels = [target.study.axes[dim][part] for dim, part in parts]
+        labels = [target.manifest.axes[dim][part] for dim, part in parts]
         array.trim(chunk, values)[...] = gather(folder, source, name, labels)
     return values
 

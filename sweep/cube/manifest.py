@@ -1,4 +1,4 @@
-"""What a store is a store of: its axes, and all that its results depend on."""
+"""What a store holds: its axes, and all that its results depend on."""
 
 import json
 import math
@@ -16,13 +16,13 @@ from sweep.core.limits import MAX_CELLS
 from sweep.core.model.setting import Setting
 from sweep.core.options import RunOptions
 from sweep.cube.grids import Grid, from_ranges, read_grids, to_ranges, union, with_grid
-from sweep.cube.variables import CELL, RESULTS, START, TEXT
+from sweep.cube.variables import RESULTS, RUN_DIMS, START_DIMS, TEXT
 from sweep.errors import InputError
 
 
 @dataclass(frozen=True)
-class Content:
-    """What a dataset's name stands for."""
+class DatasetEntry:
+    """The training data that a dataset's name refers to."""
 
     hash: str
     samples: int
@@ -34,15 +34,15 @@ class Content:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
-    """The numeric axes are sorted. `plans` are all that cells were run under, the widest last."""
+class Manifest:
+    """A store keeps this in its `study` attribute. The numeric axes are sorted."""
 
-    datasets: dict[str, Content]
+    datasets: dict[str, DatasetEntry]
     width: Integers
     eta: Floats
     seed: Integers
     epsilon: Floats
-    plans: tuple[RunOptions, ...]
+    all_options: tuple[RunOptions, ...]  #: all that runs may have been made under, `options` last
     setting: Setting
     eta_unit: str
     adaptive: bool
@@ -50,15 +50,17 @@ class Study:
     stream: str | None = None  #: digest of the starts' random numbers; None if none was recorded
 
     def __post_init__(self) -> None:
-        if (cells := max(math.prod(self.shape(dims)) for dims in (CELL, START))) > MAX_CELLS:
+        runs = max(math.prod(self.shape(dims)) for dims in (RUN_DIMS, START_DIMS))
+        if runs > MAX_CELLS:
             raise InputError(
-                f"The store would have {cells:,} cells, past the limit of {MAX_CELLS:,}. "
+                f"The store would have {runs:,} runs, past the limit of {MAX_CELLS:,}. "
                 "Shrink the grid, or give part of it a store of its own."
             )
 
     @property
-    def plan(self) -> RunOptions:
-        return self.plans[-1]
+    def options(self) -> RunOptions:
+        """All the rates ever asked for, and the largest `max_steps`, which sets the step axes."""
+        return self.all_options[-1]
 
     @cached_property
     def axes(self) -> dict[str, np.ndarray]:
@@ -68,11 +70,11 @@ class Study:
             "eta": self.eta,
             "seed": self.seed,
             "epsilon": self.epsilon,
-            "step": self.plan.loss_steps,
-            "probe": self.plan.probe_steps,
+            "step": self.options.loss_steps,
+            "probe": self.options.probe_steps,
             "result": np.array(RESULTS, TEXT),
-            "sample": np.arange(max(content.samples for content in self.datasets.values())),
-            "feature": np.arange(max(content.dim for content in self.datasets.values())),
+            "sample": np.arange(max(entry.samples for entry in self.datasets.values())),
+            "feature": np.arange(max(entry.dim for entry in self.datasets.values())),
         }
 
     def shape(self, dims: Iterable[str]) -> tuple[int, ...]:
@@ -90,43 +92,47 @@ class Study:
         return np.where(axis.take(nearest, mode="clip") == labels, nearest, -1)
 
     def sorted(self) -> Self:
-        """With the datasets by name (m8 before m16), so that a cube has no trace of its history."""
+        """With the datasets sorted by name (m8 before m16), whichever was added first."""
         return replace(self, datasets=dict(sorted(self.datasets.items(), key=_name_order)))
 
-    def differences(self, other: "Study") -> Iterator[str]:
-        """Where the other study would give other results for the same cell."""
+    def differences(self, other: "Manifest") -> Iterator[str]:
+        """Each setting or dataset with which the other would get another result for a run."""
         theirs = other._fixed
         for name, value in self._fixed.items():
             if value != theirs[name]:
                 yield f"{name} = {json.dumps(value)}, not {json.dumps(theirs[name])}"
-        for name, content in self.datasets.items():
-            if (new := other.datasets.get(name, content)).hash != content.hash:
-                yield f"dataset {name!r} = {content}, not {new}"
+        for name, entry in self.datasets.items():
+            if (new := other.datasets.get(name, entry)).hash != entry.hash:
+                yield f"dataset {name!r} = {entry}, not {new}"
         if self.stream and other.stream and self.stream != other.stream:
             yield f"starts from the random stream {self.stream}, not {other.stream}"
 
-    def covers(self, other: "Study") -> bool:
-        """Whether the other study's cells are all among this one's."""
+    def covers(self, other: "Manifest") -> bool:
+        """Whether the other's runs are all among this one's, and mean the same."""
         shared = all((self.find(dim, axis) >= 0).all() for dim, axis in other.axes.items())
         return shared and not any(self.differences(other))
 
     @property
     def _fixed(self) -> dict[str, Any]:
+        """The settings that are the same for all runs of a store, by their names in a spec."""
         return asdict(self.setting) | {
             "eta_unit": self.eta_unit,
-            "stop_early": self.plan.stop_early,
-            "probes_per_decade": self.plan.probes_per_decade,
+            "stop_early": self.options.stop_early,
+            "probes_per_decade": self.options.probes_per_decade,
         }
 
     @property
     def _asked(self) -> tuple[Grid, ...]:
-        return self.grids or ({dim: self.axes[dim] for dim in CELL},)
+        return self.grids or ({dim: self.axes[dim] for dim in RUN_DIMS},)
 
-    def union(self, other: "Study") -> Self:
-        rates = tuple(sorted({*self.plan.rates, *other.plan.rates}))
-        max_steps = max(self.plan.max_steps, other.plan.max_steps)
-        widest = replace(self.plan, rates=rates, max_steps=max_steps)
-        earlier = dict.fromkeys(plan for plan in self.plans + other.plans if plan != widest)
+    def union(self, other: "Manifest") -> Self:
+        """The manifest that holds the runs of both. They must have no `differences`."""
+        rates = tuple(sorted({*self.options.rates, *other.options.rates}))
+        max_steps = max(self.options.max_steps, other.options.max_steps)
+        widest = replace(self.options, rates=rates, max_steps=max_steps)
+        earlier = dict.fromkeys(
+            each for each in self.all_options + other.all_options if each != widest
+        )
         grids = reduce(with_grid, other._asked, self._asked)
         return replace(
             self,
@@ -135,7 +141,7 @@ class Study:
             eta=union(self.eta, other.eta),
             seed=union(self.seed, other.seed),
             epsilon=union(self.epsilon, other.epsilon),
-            plans=(*earlier, widest),
+            all_options=(*earlier, widest),
             adaptive=self.adaptive or other.adaptive,
             stream=self.stream or other.stream,
             grids=grids if len(grids) > 1 else (),
@@ -144,19 +150,21 @@ class Study:
     def to_json(self) -> str:
         grids = tuple(grid | {"seed": to_ranges(grid["seed"])} for grid in self.grids)
         short = replace(self, seed=to_ranges(self.seed), grids=grids)
-        return json.dumps(asdict(short), default=np.ndarray.tolist)
+        fields = asdict(short)
+        fields["plans"] = fields.pop("all_options")  # Its name in format 1.
+        return json.dumps(fields, default=np.ndarray.tolist)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         fields = json.loads(text)
         return cls(
-            datasets={name: Content(**entry) for name, entry in fields["datasets"].items()},
+            datasets={name: DatasetEntry(**entry) for name, entry in fields["datasets"].items()},
             width=np.array(fields["width"], np.int64),
             eta=np.array(fields["eta"], float),
             seed=from_ranges(fields["seed"]),
             epsilon=np.array(fields["epsilon"], float),
-            plans=tuple(
-                RunOptions(**plan | {"rates": tuple(plan["rates"])}) for plan in fields["plans"]
+            all_options=tuple(
+                RunOptions(**each | {"rates": tuple(each["rates"])}) for each in fields["plans"]
             ),
             setting=Setting(**fields["setting"]),
             eta_unit=fields["eta_unit"],
@@ -166,6 +174,6 @@ class Study:
         )
 
 
-def _name_order(entry: tuple[str, Content]) -> tuple[list[str | float], str]:
+def _name_order(entry: tuple[str, DatasetEntry]) -> tuple[list[str | float], str]:
     parts = re.split(r"([0-9]+(?:\.[0-9]+)?(?:e-?[0-9]+)?)", entry[0])
     return [float(part) if place % 2 else part for place, part in enumerate(parts)], entry[0]

@@ -7,8 +7,8 @@ import xarray as xr
 
 from sweep.core.model.setting import PAPERS_SETTING
 from sweep.core.options import RunOptions
-from sweep.cube.layout import Layout
-from sweep.cube.study import Content, Study
+from sweep.cube.format.layout import Layout
+from sweep.cube.manifest import DatasetEntry, Manifest
 from sweep.cube.variables import ADAPTIVE, COORDINATES, VARIABLES
 
 
@@ -22,25 +22,25 @@ def empty_cube(
     plan: RunOptions = RunOptions(),  # noqa: B008
     adaptive: bool = False,
 ) -> xr.Dataset:
-    """A writable cube in memory, with every cell pending."""
-    study = Study(
-        datasets=dict.fromkeys(dataset, Content("", 1, 1, "")),
+    """A writable cube in memory, with every run pending."""
+    manifest = Manifest(
+        datasets=dict.fromkeys(dataset, DatasetEntry("", 1, 1, "")),
         width=np.array(sorted(width), np.int64),
         eta=np.array(sorted(eta), float),
         seed=np.array(sorted(seed), np.int64),
         epsilon=np.array(sorted(epsilon), float),
-        plans=(plan,),
+        all_options=(plan,),
         setting=PAPERS_SETTING,
         eta_unit="absolute",
         adaptive=adaptive,
     )
     variables = {
-        name: (each.dims, np.full(study.shape(each.dims), each.fill, each.dtype), each.attrs)
+        name: (each.dims, np.full(manifest.shape(each.dims), each.fill, each.dtype), each.attrs)
         for name, each in VARIABLES.items()
         if each not in COORDINATES
     }
     coordinates = {
-        each.name: (each.dims, study.axes[each.name], each.attrs) for each in COORDINATES
+        each.name: (each.dims, manifest.axes[each.name], each.attrs) for each in COORDINATES
     }
     coordinates[ADAPTIVE.name] = ((), np.array(adaptive), ADAPTIVE.attrs)
-    return xr.Dataset(variables, coordinates, Layout(study, {}, "{}", {}).attributes)
+    return xr.Dataset(variables, coordinates, Layout(manifest, {}, "{}", {}).attributes)

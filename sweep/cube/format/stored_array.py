@@ -20,7 +20,7 @@ class MismatchError(SweepError):
 
 
 @dataclass(frozen=True)
-class Array:
+class StoredArray:
     """A variable as it is laid out. Whenever its values move, `generation` goes up by one.
 
     A reader that still holds the old metadata must never decode a moved chunk. So successive
@@ -50,7 +50,7 @@ class Array:
             raise ValueError(f"{variable.name} is not laid out as sweep does it.")
         return array
 
-    def follows(self, earlier: "Array") -> bool:
+    def follows(self, earlier: "StoredArray") -> bool:
         """Whether this array is the earlier one, or what growth may have made of it."""
         if self.generation != earlier.generation:
             return self.generation > earlier.generation
@@ -98,7 +98,7 @@ class Array:
         return itertools.product(*map(range, self.grid))
 
     def key(self, chunk: Chunk) -> str:
-        """A block of cells names the chunk of a curve too, as the last axis is never split."""
+        """The key of a chunk. That of a curve needs no last index, as a curve is never split."""
         indices = ".".join(map(str, chunk + (0,) * (len(self.shape) - len(chunk))))
         return f"{self.variable.name}/{'' if self.generation % 2 else 'c.'}{indices}"
 
@@ -148,7 +148,7 @@ class Array:
 
 
 def is_intact(data: bytes) -> bool:
-    """Whether a chunk ends in its own checksum. Four zero bytes would, but hold nothing."""
+    """Whether a chunk passes its checksum. An empty one, which is four zero bytes, does not."""
     try:
         return len(CRC32C().decode(data)) > 0
     except (RuntimeError, ValueError):

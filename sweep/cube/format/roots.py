@@ -8,10 +8,10 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from sweep.cube.arrays import Array
-from sweep.cube.folders import LOCK, PARTIAL, ROOT, SPARE_ROOT, Folder
-from sweep.cube.layout import FORMAT_VERSION, SIGNATURE, Layout, make_root
-from sweep.cube.study import Study
+from sweep.cube.format.layout import FORMAT_VERSION, SIGNATURE, Layout, make_root
+from sweep.cube.format.stored_array import StoredArray
+from sweep.cube.manifest import Manifest
+from sweep.cube.storage.folder import LOCK, PARTIAL, ROOT, SPARE_ROOT, Folder
 from sweep.cube.variables import ADAPTIVE, COORDINATES, ESSENTIAL, GROUPS, VARIABLES
 from sweep.errors import InputError
 
@@ -80,31 +80,31 @@ def _parse(group: dict[str, Any], folder: Folder) -> Layout | None:
     attributes = group["attributes"]
     require_known_version(attributes, folder)
     try:
-        study = Study.from_json(attributes["study"])
+        manifest = Manifest.from_json(attributes["study"])
         metadata = group["consolidated_metadata"]["metadata"]
         added = {name: metadata[name] for name in json.loads(attributes.get("added", "[]"))}
         arrays = {
-            name: Array.from_metadata(VARIABLES[name], array)
+            name: StoredArray.from_metadata(VARIABLES[name], array)
             for name, array in metadata.items()
             if name != ADAPTIVE.name and name not in added
         }
         if arrays.keys() >= REQUIRED and all(
-            _fits(each, arrays, study) for each in arrays.values()
+            _fits(each, arrays, manifest) for each in arrays.values()
         ):
             spec, versions = attributes["spec"], json.loads(attributes["versions"])
-            return Layout(study, arrays, spec, versions, added, _added_attributes(group))
+            return Layout(manifest, arrays, spec, versions, added, _added_attributes(group))
     except (ValueError, KeyError, TypeError):
         pass
     return None
 
 
-def _fits(array: Array, arrays: dict[str, Array], study: Study) -> bool:
-    """Whether the array has the study's shape, and the same blocks as its seal."""
+def _fits(array: StoredArray, arrays: dict[str, StoredArray], manifest: Manifest) -> bool:
+    """Whether the array has the manifest's shape, and the same blocks as its seal."""
     if group := GROUPS.get(array.variable):
         block = arrays[group[-1].name].chunks
         if array.chunks != (*block, *array.shape[len(block) :]):
             return False
-    return array.shape == study.shape(array.variable.dims)
+    return array.shape == manifest.shape(array.variable.dims)
 
 
 def _is_signed(group: dict[str, Any]) -> bool:

@@ -1,0 +1,1 @@
+"""From a store, or a copy of one, to a cube."""

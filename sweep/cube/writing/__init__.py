@@ -1,0 +1,1 @@
+"""Finding what a store lacks, mending and growing it, and putting results into it."""
