@@ -26,7 +26,7 @@ def descend(
     `on_progress` is called between stretches of steps, a few times a second or more. An exception
     that it raises ends the run.
     """
-    descent = Descent(problem, start, eta)
+    descent = Descent(problem, start, eta, options.method)
     recorder, event = Recorder(descent, start, options), success_event(descent, options)
     descent.record = recorder.record
     if on_progress:

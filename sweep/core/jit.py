@@ -35,10 +35,21 @@ def compiled_sums(function: Callable[Arguments, Result]) -> Callable[Arguments, 
     return _compile(function, liberties={"reassoc", "contract"})
 
 
-def _compile(function: Callable[..., Any], liberties: set[str]) -> Any:
+def compiled_in_place(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Like `compiled`, for a function that neither makes nor returns an array.
+
+    Numba then counts no references to its arguments, which can cost more than a short loop does.
+    """
+    return _compile(function, liberties=set(), counts_references=False)
+
+
+def _compile(
+    function: Callable[..., Any], liberties: set[str], counts_references: bool = True
+) -> Any:
     # Numba misses edits to a callee in another file, so the cache entry names all of the core.
     function.__qualname__ += f"_{_EDITION}"
-    decorate = numba.njit(nogil=True, error_model="numpy", fastmath=liberties | {"nsz"})
+    options: dict[str, Any] = {"fastmath": liberties | {"nsz"}, "_nrt": counts_references}
+    decorate = numba.njit(nogil=True, error_model="numpy", **options)
     dispatcher: Any = decorate(function)
     # There is no cache with the JIT off, or where not even the home folder is writable.
     with suppress(AttributeError, RuntimeError):
@@ -64,10 +75,3 @@ def dot(left: Floats, right: Floats) -> float:
 def accumulate(total: Floats, change: Floats) -> None:
     for index in range(len(total)):
         total[index] += change[index]
-
-
-@compiled
-def extreme_eigenvalues(matrix: Floats) -> tuple[float, float]:
-    """The least and the largest eigenvalue of a symmetric matrix."""
-    eigenvalues = np.linalg.eigvalsh(matrix)
-    return eigenvalues[0], eigenvalues[-1]

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -12,6 +12,13 @@ from sweep.errors import InputError
 
 LOSS_PER_DECADE = 10
 MOST_STEPS = 10**15
+
+#: How a run advances: by every step, or by leaps over many.
+Method = Literal["exact", "leap"]
+#: A leap's cost does not depend on its length, so that method needs no limit on the steps.
+DEFAULT_MAX_STEPS: dict[Method, int] = {"exact": 10_000_000, "leap": MOST_STEPS}
+#: Below this, rounding could decide a fit.
+LEAST_FIT_TOLERANCE = 1e-20
 
 
 def log_steps(max_steps: int, per_decade: int) -> Integers:
@@ -30,14 +37,25 @@ class RunOptions:
     """A run goes on until each of `rates` is decided, or to `max_steps`.
 
     Without `stop_early` it goes on to convergence, divergence or `max_steps`.
+
+    With a `fit_tolerance`, success has another meaning and `rates` have none: the loss must get
+    under that multiple of mean(y²) by step `max_steps`.
     """
 
     rates: tuple[float, ...] = (1.0,)
-    max_steps: int = 10_000_000
+    max_steps: int = DEFAULT_MAX_STEPS["exact"]
     stop_early: bool = True
     probes_per_decade: int = 1
+    method: Method = "exact"
+    fit_tolerance: float | None = None
 
     def __post_init__(self) -> None:
+        if self.method not in get_args(Method):
+            raise InputError(f'method is "exact" or "leap", not {self.method!r}.')
+        if self.fit_tolerance is not None and not LEAST_FIT_TOLERANCE <= self.fit_tolerance < 1e20:
+            raise InputError(
+                f"A fit's tolerance must lie between 1e-20 and 1e20, not {self.fit_tolerance!r}."
+            )
         if not self.rates or not all(0 < rate < math.inf for rate in self.rates):
             raise InputError(f"rates must be one or more positive numbers, not {list(self.rates)}.")
         if not 0 <= self.max_steps <= MOST_STEPS:

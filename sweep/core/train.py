@@ -9,25 +9,23 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sweep.core.arrays import Floats
+from sweep.core.arrays import Floats, Integers
 from sweep.core.deciding.decision import decide
 from sweep.core.deciding.descent import UNDERFLOW, Descent
 from sweep.core.deciding.tail import stages
-from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import Decision, StopReason, Verdict
 from sweep.core.descend import descend
 from sweep.core.limits import check_size
+from sweep.core.measuring.loss_curve import MOST_RECORDED_STEPS, LossCurve
 from sweep.core.measuring.outcome import Outcome
 from sweep.core.model.network import weight_movement
 from sweep.core.model.problem import Problem, make_problem
 from sweep.core.model.setting import PAPERS_SETTING, Setting
 from sweep.core.model.start import Start, draw_start
-from sweep.core.options import RunOptions
-from sweep.core.stepping.stepper import Pause, Stretch
+from sweep.core.options import DEFAULT_MAX_STEPS, Method, RunOptions
+from sweep.core.stepping.stepper import Pause
 from sweep.core.threads import one_blas_thread
 from sweep.errors import InputError
-
-#: The loss of every step is kept, at 8 bytes each.
-MOST_RECORDED_STEPS = 10**9
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +42,16 @@ class Weights:
 class Run:
     """One descent. The names mean what they mean in the cube."""
 
+    method: Method
     verdict: Verdict
     stop_reason: StopReason
     steps: int
     first_violation: float  #: the first step above the envelope of rate 1, or NaN
     rate_low: float
     rate_high: float
-    loss: Floats = field(repr=False)  #: at steps 0, 1, …, `steps`
+    loss: Floats = field(repr=False)  #: at each of `loss_steps`
+    #: 0, 1, …, `steps`. If leaps covered over ten million steps, only those where a loss is known.
+    loss_steps: Integers | range = field(repr=False)
     weights: Weights = field(repr=False)
     _diagnose: Callable[[], Outcome] = field(repr=False)
 
@@ -72,9 +73,10 @@ def train(
     seed: int = 0,
     steps: int | None = None,
     rates: Sequence[float] = RunOptions.rates,
-    max_steps: int = RunOptions.max_steps,
+    max_steps: int | None = None,
     stop_early: bool = True,
     setting: Setting = PAPERS_SETTING,
+    method: Method = "exact",
 ) -> Run:
     """Train one network until each of `rates` is decided, or for exactly `steps` steps.
 
@@ -93,11 +95,13 @@ def train(
     rates
         The rates to decide, as multiples of the rate of Theorem 4.3.
     max_steps
-        A run that gets here is undecided.
+        A run that gets here is undecided. The default is 10⁷, and 10¹⁵ with leaps.
     stop_early
         If false, go on to convergence, divergence or `max_steps` after the rates are decided.
     setting
         The network and its start. The default is the paper's.
+    method
+        `"exact"` takes every step. `"leap"` covers many at once, and is right in distribution.
 
     Returns
     -------
@@ -117,10 +121,12 @@ def train(
         raise InputError(f"eta must be a number, not {eta!r}.")
     if not (np.iterable(rates) and all(map(_is_number, rates))):
         raise InputError(f"rates must be a list of numbers, not {rates!r}.")
-    if steps is None:
-        options = RunOptions(tuple(rates), _whole("max_steps", max_steps, 0), stop_early)
+    options = RunOptions(tuple(rates), stop_early=stop_early and steps is None, method=method)
+    if steps is not None:
+        options = replace(options, max_steps=_whole("steps", steps, 0))
     else:
-        options = RunOptions(tuple(rates), _whole("steps", steps, 0), stop_early=False)
+        limit = DEFAULT_MAX_STEPS[method] if max_steps is None else max_steps
+        options = replace(options, max_steps=_whole("max_steps", limit, 0))
     with one_blas_thread():
         problem = make_problem(x, y, setting)
         check_size(problem.samples, problem.dim, width)
@@ -135,49 +141,47 @@ def trace(
 
     With `to_the_end` it goes on past convergence and divergence, to `options.max_steps`.
     """
-    if to_the_end and options.max_steps > MOST_RECORDED_STEPS:
+    if to_the_end and options.method == "exact" and options.max_steps > MOST_RECORDED_STEPS:
         raise InputError(f"steps is past the limit of {MOST_RECORDED_STEPS:,} recorded losses.")
-    descent = Descent(problem, start, eta)
+    descent = Descent(problem, start, eta, options.method)
     history = descent.history
-    stretches = [np.array([history.initial])]
-
-    def keep_losses(stretch: Stretch) -> None:
-        if stretch.steps[-1] > MOST_RECORDED_STEPS:
-            raise InputError(
-                f"The run is past the limit of {MOST_RECORDED_STEPS:,} recorded losses. "
-                "Lower max_steps."
-            )
-        stretches.append(stretch.losses.copy())
-
-    descent.record = keep_losses
+    curve = LossCurve(history.initial)
+    descent.record = curve.add
     with np.errstate(all="ignore"):
         decision = decide(descent, options)
         if to_the_end:
-            if decision.stop_reason == StopReason.CONVERGED:
-                for _ in stages(descent, options.max_steps):
-                    pass
-            while history.steps < options.max_steps and UNDERFLOW < history.loss < math.inf:
-                descent.advance(options.max_steps, Pause(UNDERFLOW, sys.float_info.max, 1.0))
-            # What was seen on the way overrules what the tail was expected to do.
-            decision = replace(
-                decision,
-                rate_low=min(decision.rate_low, history.rate_kept),
-                rate_high=min(decision.rate_high, history.rate_high),
-            )
-            beyond_float64 = math.inf if history.diverged else 0.0
-            stretches.append(np.full(options.max_steps - history.steps, beyond_float64))
+            decision = _go_to_the_end(descent, decision, options.max_steps)
+        last_step = options.max_steps if to_the_end else history.steps
+        loss_steps, loss = curve.up_to(last_step, beyond=math.inf if history.diverged else 0.0)
         weights = _weights(problem, start, descent)
-    loss, first_violation = np.concatenate(stretches), history.first_violation
+    first_violation = history.first_violation
     return Run(
+        method=options.method,
         verdict=decision.verdict,
         stop_reason=decision.stop_reason,
-        steps=len(loss) - 1,
+        steps=last_step,
         first_violation=first_violation if math.isnan(first_violation) else int(first_violation),
         rate_low=decision.rate_low,
         rate_high=decision.rate_high,
         loss=loss,
+        loss_steps=loss_steps,
         weights=weights,
         _diagnose=partial(descend, problem, start, eta, options),
+    )
+
+
+def _go_to_the_end(descent: Descent, decision: Decision, last_step: int) -> Decision:
+    """Go on after the decision. What is seen on the way overrules what it expected."""
+    history = descent.history
+    if decision.stop_reason == StopReason.CONVERGED:
+        for _ in stages(descent, last_step):
+            pass
+    while history.steps < last_step and UNDERFLOW < history.loss < math.inf:
+        descent.advance(last_step, Pause(UNDERFLOW, sys.float_info.max, 1.0))
+    return replace(
+        decision,
+        rate_low=min(decision.rate_low, history.rate_kept),
+        rate_high=min(decision.rate_high, history.rate_high),
     )
 
 

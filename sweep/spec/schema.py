@@ -14,7 +14,7 @@ from pydantic import Field, field_validator, model_validator
 from sweep.core.arrays import Floats
 from sweep.core.limits import ETA_RANGE, MAX_CELLS, MAX_ETA, MIN_ETA, check_size
 from sweep.core.model.problem import Problem
-from sweep.core.model.setting import Setting
+from sweep.core.model.setting import OutputWeights, Setting
 from sweep.core.options import MOST_STEPS, RunOptions
 from sweep.datasets import TrainingData
 from sweep.errors import InputError
@@ -73,7 +73,7 @@ class Network(Table):
     """The keys of `Setting`."""
 
     biases: bool = Setting.biases
-    output_weights: Literal["normal", "sign"] = Setting.output_weights
+    output_weights: OutputWeights = Setting.output_weights
     hidden_scale: Positive = Setting.hidden_scale
     output_scale: Positive = Setting.output_scale
 

@@ -118,7 +118,7 @@ def test_the_prediction_sees_a_slow_mode_that_the_loss_does_not_show():
 
 
 def test_a_run_that_outgrows_the_record_is_stopped(monkeypatch):
-    monkeypatch.setattr("sweep.core.train.MOST_RECORDED_STEPS", 1000)
+    monkeypatch.setattr("sweep.core.measuring.loss_curve.MOST_RECORDED_STEPS", 1000)
     assert sweep.train(X, Y, width=4, eta=1e6, max_steps=10**12).steps == 1
     with pytest.raises(sweep.InputError, match="Lower max_steps"):
         sweep.train(X, Y, width=4, eta=1e-20, max_steps=10**12)

@@ -150,6 +150,7 @@ def test_it_runs_with_the_jit_off():
     # An exact fit after one step, and an overflow.
     script += "sweep.train([[1]], [1], width=1, eta=0.5, seed=4).outcome; "
     script += "sweep.train([[1e29, 0], [0, 1e29]], [1, 2], width=4, eta=1e100).outcome; "
+    script += "sweep.train(*sphere(5, 3), width=24, eta=1e-6, method='leap').outcome; "
     printed = subprocess.run(
         [sys.executable, "-W", "error", "-c", script + "print(r.loss[100])"],
         env=os.environ | {"NUMBA_DISABLE_JIT": "1"},

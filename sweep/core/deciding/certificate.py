@@ -12,9 +12,10 @@ import numpy as np
 
 from sweep.core.arrays import Floats
 from sweep.core.deciding.pinning import PinnedKernel, pin
-from sweep.core.jit import compiled, dot, extreme_eigenvalues
+from sweep.core.jit import compiled, dot
 from sweep.core.model.network import Network, present_kernel
 from sweep.core.model.pairs import within_reach
+from sweep.core.spectra import extreme_eigenvalues
 
 #: Relative allowance for rounding in the kernels, their eigenvalues and the reach.
 MARGIN = 1e-11

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from sweep.core.deciding.descent import Descent
 from sweep.core.deciding.envelope import EnvelopeEvent
+from sweep.core.deciding.fit import FitEvent
 from sweep.core.deciding.verdict import Decision
 from sweep.core.options import RunOptions
 from sweep.core.stepping.stepper import Pause
@@ -25,6 +26,8 @@ class SuccessEvent(Protocol):
 
 def success_event(descent: Descent, options: RunOptions) -> SuccessEvent:
     """The event that the options ask for."""
+    if options.fit_tolerance is not None:
+        return FitEvent(descent, options, options.fit_tolerance)
     return EnvelopeEvent(descent, options)
 
 

@@ -8,7 +8,8 @@ from sweep.core.limits import ETA_RANGE, MAX_ETA, MIN_ETA
 from sweep.core.model.network import Network, build_network
 from sweep.core.model.problem import Problem
 from sweep.core.model.start import Start
-from sweep.core.stepping.exact import ExactStepper
+from sweep.core.options import Method
+from sweep.core.stepping.methods import STEPPERS
 from sweep.core.stepping.stepper import Pause, Stepper, Stretch
 from sweep.errors import InputError
 
@@ -19,11 +20,13 @@ UNDERFLOW = 1e-290
 class Descent:
     """Gradient descent at step size η from one start."""
 
-    def __init__(self, problem: Problem, start: Start, eta: float) -> None:
+    def __init__(
+        self, problem: Problem, start: Start, eta: float, method: Method = "exact"
+    ) -> None:
         if not MIN_ETA <= eta <= MAX_ETA:
             raise InputError(f"eta must lie {ETA_RANGE}, not {eta!r}.")
         self.problem = problem
-        self.stepper: Stepper = ExactStepper(build_network(problem, start, float(eta)))
+        self.stepper: Stepper = STEPPERS[method](build_network(problem, start, float(eta)))
         loss = float(start.residual @ start.residual) / problem.samples
         self.history = LossHistory(float(eta) * problem.decay, problem.samples, loss, loss)
         #: Called with each stretch of losses, before the history takes it in.

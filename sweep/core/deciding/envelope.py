@@ -6,7 +6,7 @@ from sweep.core.deciding.certificate import certify
 from sweep.core.deciding.descent import Descent
 from sweep.core.deciding.tail import Tail, settle
 from sweep.core.deciding.verdict import Decision, StopReason
-from sweep.core.options import RunOptions
+from sweep.core.options import DEFAULT_MAX_STEPS, RunOptions
 from sweep.core.stepping.stepper import Pause
 
 #: A run has converged at this multiple of its initial loss.
@@ -41,13 +41,20 @@ class EnvelopeEvent:
             self._levels_ahead = [level for level in self._levels_ahead if level < history.loss]
             history.mark()
         converged = not self._levels_ahead
-        last = converged or history.steps == options.max_steps
+        skipped = self._descent.stepper.skipped_steps
+        # A failed run can oscillate for ever where no leap is allowed, far below the step limit.
+        given_up = (
+            options.method != "exact"
+            and history.rate_high < self._slowest
+            and history.steps - skipped >= DEFAULT_MAX_STEPS["exact"]
+        )
+        last = converged or given_up or history.steps == options.max_steps
         if last or (milestone and (options.stop_early or history.steps == 0)):
             self._proved = max(self._proved, prove(self._descent, self._slowest, last=last))
 
         decided = all(rate <= self._proved or rate > history.rate_high for rate in options.rates)
         if options.stop_early and decided:
-            return self._conclude(StopReason.PROVED)
+            return self._conclude(StopReason.EXTRAPOLATED if skipped else StopReason.PROVED)
         if converged:
             stop_below = self._slowest if options.stop_early else -math.inf
             tail = settle(self._descent, () if decided else options.rates, stop_below)
@@ -69,7 +76,8 @@ class EnvelopeEvent:
         proved = self._proved
         tail = tail or Tail(math.nan, -math.inf, self._descent.history.rate_high)
         low, high = max(proved, tail.low), max(proved, tail.high)
-        return Decision(reason, low, high, proved if proved > 0 else math.nan, tail.rate)
+        is_proof = proved > 0 and not self._descent.stepper.skipped_steps
+        return Decision(reason, low, high, proved if is_proof else math.nan, tail.rate)
 
 
 def prove(descent: Descent, least_rate: float, *, last: bool) -> float:

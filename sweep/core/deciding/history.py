@@ -61,11 +61,20 @@ class LossHistory:
         """Take note of the losses of the next steps."""
         demanded = -math.log1p(-self.rho) if self.rho < 1 else math.inf
         low, high, first = slowest_decay(*stretch, self.initial, self.samples, demanded)
-        if math.isnan(self.first_violation):
-            self.first_violation = first
+        if math.isnan(self.first_violation) and not math.isnan(first):
+            self.first_violation = self._crossing(stretch, int(first), demanded)
         self.rate_kept = min(self.rate_kept, self.rate_of(low))
         self.rate_high = min(self.rate_high, self.rate_of(high))
         self.steps, self.loss = int(stretch.steps[-1]), float(stretch.losses[-1])
+
+    def _crossing(self, stretch: Stretch, seen: int, demanded: float) -> float:
+        """The step at which the loss crossed the envelope, if it was first seen above at `seen`."""
+        place = int(stretch.steps.searchsorted(seen))
+        if place == 0 or stretch.steps[place - 1] == seen - 1:
+            return float(seen)
+        steps, losses = (values[place - 1 : place + 1] for values in stretch)
+        height = np.log(losses / self.initial) + demanded * steps
+        return float(max(math.ceil(np.interp(0, height, steps)), steps[0] + 1))
 
     def mark(self) -> None:
         """Make this step a milestone."""

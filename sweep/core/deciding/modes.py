@@ -70,7 +70,9 @@ def remove_rounding(network: Network, modes: Modes, labels: Floats) -> None:
         weights, _, rank, _ = np.linalg.lstsq(inputs[samples], values[samples], rcond=IN_SPAN)
         moves = inputs @ weights
         if rank < np.count_nonzero(samples):
-            values[samples] = moves[samples]
+            # No activation may change, as 𝒢 would then be out of date.
+            restored = samples & ((moves >= 0) == (values >= 0))
+            values[restored] = moves[restored]
         pinned_residual -= network.output[neuron] * (values >= 0) * moves
     if np.linalg.norm(labels @ modes.undamped) <= NO_PART * np.linalg.norm(labels):
         network.residual[:] -= modes.undamped @ (pinned_residual @ modes.undamped)

@@ -1,4 +1,4 @@
-"""What a run says about the theorem's event, and why it stopped."""
+"""What a run says about its success event, and why it stopped."""
 
 import math
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 
 class Verdict(IntEnum):
-    """Whether the loss stays under the envelope at every step n ≥ 0."""
+    """Whether the success event holds: by default, the loss stays under the envelope for all n."""
 
     PENDING = 0
     HOLDS = 1
@@ -28,6 +28,11 @@ class StopReason(IntEnum):
     DIVERGED = 4  #: the loss blew up
     STEP_LIMIT = 5  #: `max_steps` came first; raise it to learn more
     ERROR = 6
+    #: The certificate covers all steps after a state that leaps reached. That state is close to
+    #: exact descent's only in distribution, so this is an estimate and no proof.
+    EXTRAPOLATED = 7
+    FITTED = 8  #: the loss got under the tolerance of a fit
+    NOT_FITTED = 9  #: the last step of a fit came first
 
 
 _VERDICTS = np.array([Verdict.UNDECIDED, Verdict.HOLDS, Verdict.FAILS, Verdict.FAILS], np.int8)

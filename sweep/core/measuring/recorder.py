@@ -50,8 +50,7 @@ class Recorder:
         """Keep the losses of the loss steps that lie in this stretch."""
         first = bisect_right(self._loss_steps, self._descent.history.steps)
         kept = slice(first, bisect_right(self._loss_steps, stretch.steps[-1]))
-        places = stretch.steps.searchsorted(self._options.loss_steps[kept])
-        self._losses[kept] = stretch.losses[places]
+        self._losses[kept] = stretch.losses_at(self._options.loss_steps[kept])
 
     def probe(self) -> None:
         """Measure the network at a probe step."""

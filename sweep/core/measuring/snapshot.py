@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sweep.core.arrays import Booleans, Floats
-from sweep.core.jit import compiled, compiled_sums, extreme_eigenvalues
+from sweep.core.jit import compiled, compiled_sums
 from sweep.core.model.network import Network, weight_movement
 from sweep.core.model.pairs import sliding_pairs
 from sweep.core.model.problem import Problem
 from sweep.core.model.start import Start
+from sweep.core.spectra import extreme_eigenvalues, spectral_norm
 
 
 class OfGrams(NamedTuple):
@@ -39,7 +40,9 @@ class Snapshot:
     @cached_property
     def least(self) -> OfGrams:
         """The least eigenvalues."""
-        return OfGrams(*least_eigenvalues(self.problem.inner_products, self.network.gram))
+        gram_g = self.network.gram
+        gram_h = self.problem.inner_products * gram_g
+        return OfGrams(extreme_eigenvalues(gram_g)[0], extreme_eigenvalues(gram_h)[0])
 
     @cached_property
     def gap(self) -> OfGrams:
@@ -66,22 +69,9 @@ class Snapshot:
         return sliding_pairs(self.network)
 
     def _distances_from(self, other_g: Floats) -> OfGrams:
-        return OfGrams(*distances(self.problem.inner_products, self.network.gram, other_g))
-
-
-@compiled
-def least_eigenvalues(inner_products: Floats, gram_g: Floats) -> tuple[float, float]:
-    """λmin of 𝒢 and of ℋ = XXᵀ ∘ 𝒢."""
-    return extreme_eigenvalues(gram_g)[0], extreme_eigenvalues(inner_products * gram_g)[0]
-
-
-@compiled
-def distances(inner_products: Floats, gram_g: Floats, other_g: Floats) -> tuple[float, float]:
-    """The spectral distance between two 𝒢, and between their ℋ."""
-    difference = gram_g - other_g
-    low_g, high_g = extreme_eigenvalues(difference)
-    low_h, high_h = extreme_eigenvalues(inner_products * difference)
-    return max(abs(low_g), abs(high_g)), max(abs(low_h), abs(high_h))
+        difference_g = self.network.gram - other_g
+        difference_h = self.problem.inner_products * difference_g
+        return OfGrams(spectral_norm(difference_g), spectral_norm(difference_h))
 
 
 @compiled

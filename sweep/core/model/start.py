@@ -35,6 +35,9 @@ def start_from_normals(problem: Problem, hidden: Floats, output: Floats) -> Star
     setting = problem.setting
     if setting.output_weights == "sign":
         output = np.sign(output)
+    elif setting.output_weights == "balanced":
+        neurons = np.arange(len(output))
+        output = (-1.0) ** neurons * (neurons < len(output) // 2 * 2)
     scaled_output = output / np.sqrt(len(output)) * setting.output_scale
     return start_from(problem, hidden * setting.hidden_scale, scaled_output)
 

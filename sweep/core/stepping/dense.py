@@ -33,9 +33,8 @@ def relu_change(value: float, change: float) -> float:
 
 
 @compiled
-def spread_push(network: Network, push: Floats, spread: Floats) -> None:
-    """Set row k of `spread` to aₖ·sₖ ∘ push."""
-    preactivations, output = network.preactivations, network.output
+def spread_push(preactivations: Floats, output: Floats, push: Floats, spread: Floats) -> None:
+    """Set row k of `spread` to aₖ·sₖ ∘ push, for the neurons with this Z and these aₖ."""
     for neuron in range(len(output)):
         weight = output[neuron]
         for sample in range(len(push)):
@@ -67,7 +66,7 @@ def dense_step(network: Network, move: Move) -> Floats:
     for sample in range(len(push)):
         push[sample] = -network.step_size * residual[sample]
         bias_change += network.bias * push[sample]
-    spread_push(network, push, move.spread)
+    spread_push(preactivations, output, push, move.spread)
     work_out(network, move)
     # Summed apart from r: added to it one by one, a wide network's tiny parts would all be lost.
     change = np.full(len(push), bias_change)
@@ -86,5 +85,5 @@ def dense_step(network: Network, move: Move) -> Floats:
 def refresh_gram(network: Network) -> None:
     """Recompute 𝒢 (equation 11) from the activations."""
     weighted = np.empty(network.preactivations.shape)
-    spread_push(network, np.ones(len(network.residual)), weighted)
+    spread_push(network.preactivations, network.output, np.ones(len(network.residual)), weighted)
     np.dot(weighted.T, weighted, network.gram)

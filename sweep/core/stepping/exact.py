@@ -19,6 +19,8 @@ SHORTEST_STRETCH = 8
 class ExactStepper:
     """A `Stepper` that takes every step."""
 
+    skipped_steps = 0
+
     def __init__(self, network: Network) -> None:
         self.network = network
         self._trend = empty_trend(network)

@@ -67,7 +67,7 @@ def open_epoch(network: Network, watched: Integers) -> Epoch:
 @compiled
 def propose_path(network: Network, epoch: Epoch, path: Path, move: Move) -> None:
     """Work out how the path moves the whole network, if no unwatched pair flipped on it."""
-    spread_push(network, path.pushed, move.spread)
+    spread_push(network.preactivations, network.output, path.pushed, move.spread)
     for pair in range(len(epoch.neuron)):
         move.spread[epoch.neuron[pair], epoch.sample[pair]] += path.flipped_push[pair]
     work_out(network, move)

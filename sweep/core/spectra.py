@@ -1,0 +1,43 @@
+"""The ends of a symmetric matrix's spectrum, by the cheapest means for its size."""
+
+import numpy as np
+from scipy.linalg.lapack import dstebz, dsytrd
+from scipy.sparse.linalg import eigsh
+
+from sweep.core.arrays import Floats
+from sweep.core.jit import compiled
+
+#: Up to this size, computing all eigenvalues is as quick as finding two.
+SMALL = 40
+#: From this size, Lanczos iteration finds the largest one sooner than a reduction does.
+LARGE = 128
+
+
+def extreme_eigenvalues(matrix: Floats) -> tuple[float, float]:
+    """The least and the largest eigenvalue."""
+    size = len(matrix)
+    if size <= SMALL:
+        return _ends_of_all(matrix)
+    _, diagonal, beside, _, _ = dsytrd(matrix.T, lower=True, lwork=32 * size)
+    by_rank = 2  # LAPACK then bisects for the eigenvalues whose ranks are given
+    least, largest = (
+        dstebz(diagonal, beside, by_rank, 0, 0, k, k, 0, "E")[1][0] for k in (1, size)
+    )
+    return least, largest
+
+
+def spectral_norm(matrix: Floats) -> float:
+    """The largest absolute value of an eigenvalue."""
+    if len(matrix) < LARGE:
+        return max(map(abs, extreme_eigenvalues(matrix)))
+    # ARPACK would draw a random first vector, and the last bits would vary from call to call.
+    first = matrix @ np.cos(np.arange(len(matrix)))
+    if not first.any():
+        return 0.0
+    return abs(eigsh(matrix, 1, v0=first, ncv=12, tol=1e-10, return_eigenvectors=False)[0])
+
+
+@compiled
+def _ends_of_all(matrix: Floats) -> tuple[float, float]:
+    eigenvalues = np.linalg.eigvalsh(matrix)
+    return eigenvalues[0], eigenvalues[-1]

@@ -1,0 +1,179 @@
+"""Work out where a leap's push takes all neurons, without changing the network."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sweep.core.arrays import Booleans, Floats, Integers
+from sweep.core.jit import compiled, compiled_in_place
+from sweep.core.model.network import Network
+from sweep.core.stepping.dense import relu_change, spread_push
+from sweep.core.stepping.leaping.shares import Members, no_members, settle_shares
+from sweep.core.stepping.leaping.sliding import SlidingSets, Span, empty_span, no_sliding
+
+#: Neurons are moved a block at a time, of about this many pairs, so that a block stays in cache.
+BLOCK_PAIRS = 2**15
+#: Where a sliding pair rests if it is inactive for most of the time. Otherwise it rests at 0.
+JUST_BELOW_ZERO = -1e-300
+#: A sliding pair is put to rest only if it ends within this share of its own pull from zero.
+AT_REST = 1e-7
+
+
+class Landing(NamedTuple):
+    """Where a leap would end."""
+
+    preactivations: Floats  #: the new Z
+    sliding: SlidingSets
+    weights: Floats  #: the change of `Network.moved`
+    changed: Booleans  #: for each neuron, whether its activations or sliding pairs may differ
+
+
+def empty_landing(network: Network) -> Landing:
+    width, samples = network.preactivations.shape
+    return Landing(
+        np.empty((width, samples)),
+        no_sliding(width, samples),
+        np.empty_like(network.moved),
+        np.empty(width, np.bool_),
+    )
+
+
+class Scratch(NamedTuple):
+    """Arrays that are used again for each block or neuron."""
+
+    shift: Floats  #: a block's change of Z
+    members: Members
+    span: Span
+    held: Integers
+
+
+def empty_scratch(network: Network) -> Scratch:
+    samples, columns = network.inputs.shape
+    shift = np.empty((max(BLOCK_PAIRS // samples, 64), samples))
+    span = empty_span(samples, columns)
+    return Scratch(shift, no_members(samples), span, np.empty_like(span.samples))
+
+
+@compiled
+def land(
+    network: Network, sliding: SlidingSets, push: Floats, landing: Landing, scratch: Scratch
+) -> Floats:
+    """Fill in `landing`, and return the change of the residual."""
+    preactivations, output, samples = network.preactivations, network.output, len(push)
+    change = np.full(samples, network.bias * push.sum())
+    for first in range(0, len(output), len(scratch.shift)):
+        last = min(first + len(scratch.shift), len(output))
+        # First as if no pair flipped.
+        shift, weights = scratch.shift[: last - first], landing.weights[first:last]
+        spread_push(
+            preactivations[first:last],
+            output[first:last],
+            push,
+            weights if network.by_sample else shift,
+        )
+        if not network.by_sample:
+            np.dot(shift, network.inputs, weights)
+        np.dot(weights, network.readout, shift)
+        land_block(network, sliding, push, first, last, landing, scratch, change)
+    return change
+
+
+@compiled_in_place
+def land_block(
+    network: Network,
+    sliding: SlidingSets,
+    push: Floats,
+    first: int,
+    last: int,
+    landing: Landing,
+    scratch: Scratch,
+    change: Floats,
+) -> None:
+    """Correct these neurons for the pairs that meet zero, and add their part to `change`."""
+    for neuron in range(first, last):
+        shift, weight = scratch.shift[neuron - first], network.output[neuron]
+        before, after = network.preactivations[neuron], landing.preactivations[neuron]
+        count = move_members(network, sliding, push, neuron, shift, scratch)
+        for sample in range(len(push)):
+            change[sample] += weight * relu_change(before[sample], shift[sample])
+            after[sample] = before[sample] + shift[sample]
+        note_members(network, sliding, neuron, count, scratch.members, landing)
+
+
+@compiled_in_place
+def move_members(
+    network: Network,
+    sliding: SlidingSets,
+    push: Floats,
+    neuron: int,
+    shift: Floats,
+    scratch: Scratch,
+) -> int:
+    """Find the neuron's members and their shares, correct its `shift` for them, and count them."""
+    before, products, members = network.preactivations[neuron], network.products, scratch.members
+    count, settled = sliding.counts[neuron], 0
+    for member in range(count):
+        members.sample[member], members.slides[member] = sliding.samples[neuron, member], True
+    while True:
+        for member in range(settled, count):
+            sample = members.sample[member]
+            members.listed[sample] = True
+            members.before[member], members.end[member] = (
+                before[sample],
+                before[sample] + shift[sample],
+            )
+            members.pull[member] = network.output[neuron] * push[sample]
+            members.share[member] = members.applied[member] = before[sample] >= 0
+        if count:
+            settle_shares(members, count, products, scratch.span, scratch.held)
+        for member in range(count):
+            pull = (members.share[member] - members.applied[member]) * members.pull[member]
+            if pull != 0:
+                members.applied[member], source = members.share[member], members.sample[member]
+                for sample in range(len(shift)):
+                    shift[sample] += pull * products[source, sample]
+
+        # Any other pair that now ends across zero becomes a member.
+        settled, crossing = count, 0
+        for sample in range(len(shift)):
+            crosses = (before[sample] >= 0) != (before[sample] + shift[sample] >= 0)
+            crossing += crosses > members.listed[sample]
+        if not crossing:
+            return count
+        sample = 0
+        while count < settled + crossing:
+            crosses = (before[sample] >= 0) != (before[sample] + shift[sample] >= 0)
+            members.sample[count], members.slides[count] = sample, False
+            count += crosses > members.listed[sample]
+            sample += 1
+
+
+@compiled_in_place
+def note_members(
+    network: Network,
+    sliding: SlidingSets,
+    neuron: int,
+    count: int,
+    members: Members,
+    landing: Landing,
+) -> None:
+    """Enter the members' shares in the neuron's weights, and put those that slide to rest."""
+    after, weights = landing.preactivations[neuron], landing.weights[neuron]
+    sliders, changed = 0, count > sliding.counts[neuron]
+    for member in range(count):
+        sample, was_active = members.sample[member], members.before[member] >= 0
+        members.listed[sample] = False
+        pull = (members.share[member] - was_active) * members.pull[member]
+        if network.by_sample:
+            weights[sample] += pull
+        else:
+            for column in range(len(weights)):
+                weights[column] += pull * network.inputs[sample, column]
+        if members.slides[member]:
+            landing.sliding.samples[neuron, sliders] = sample
+            sliders += 1
+            own = members.pull[member] * network.products[sample, sample]
+            if abs(after[sample]) <= AT_REST * abs(own):
+                after[sample] = 0.0 if members.share[member] >= 0.5 else JUST_BELOW_ZERO
+        changed |= not members.slides[member] or was_active != (after[sample] >= 0)
+    landing.sliding.counts[neuron], landing.changed[neuron] = sliders, changed
