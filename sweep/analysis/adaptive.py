@@ -1,4 +1,4 @@
-"""Where a search should spend its next runs. Verdicts go in, and numbers of seeds come out.
+"""Where a search should spend its next runs, given the verdicts so far.
 
 The search goes in rounds, and a round depends only on the runs that earlier rounds asked for.
 So the runs chosen do not depend on the order in which results arrive, and a search that resumes
@@ -11,7 +11,7 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sweep.analysis.allocation import more_runs, reach
+from sweep.analysis.allocation import closing_positions, more_runs
 from sweep.analysis.counting import unbroken
 from sweep.analysis.inference import Inference
 from sweep.analysis.threshold import Counts, bracket
@@ -37,7 +37,7 @@ class Goal:
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class SearchState:
     """The runs to have next, and the brackets so far."""
 
     wanted: Integers  #: (dataset, width, eta): how many leading seeds each cell should have
@@ -46,7 +46,7 @@ class Step:
     closed: Booleans  #: the bracket is narrow enough, or lies beyond the widest candidate
 
 
-class Search:
+class SearchPolicy:
     """A search over verdicts (dataset, width, eta, seed), whose seeds are the cap for each cell.
 
     Each (dataset, eta) is a curve that advances by itself, unless a budget makes the curves
@@ -59,33 +59,39 @@ class Search:
         self._widths, self._goal = np.asarray(widths), goal
         self._epsilon = np.asarray(epsilon, dtype=float)[:, None]
         self._inference = Inference.at(goal.confidence)
-        self._reach = reach(self._widths, goal.factor)
-        self._found = _done(verdict.swapaxes(1, 2))
-        self._wanted = np.zeros_like(self._found)
-        self._over = np.zeros(self._found.shape[:-1], dtype=bool)
+        self._closing = closing_positions(self._widths, goal.factor)
+        # The seeds of each (dataset, eta, width) that the store began with, and that are wanted.
+        self._stored = _done(verdict.swapaxes(1, 2))
+        self._wanted = np.zeros_like(self._stored)
+        # The curves whose last round asked for nothing more.
+        self._over = np.zeros(self._stored.shape[:-1], dtype=bool)
 
-    def next_runs(self, verdict: NDArray[np.int8]) -> Step:
-        """Play every round whose runs are in. The search is over when no wanted run is pending."""
+    def next_runs(self, verdict: NDArray[np.int8]) -> SearchState:
+        """Go on from each round whose runs have all finished, as far as the verdicts allow.
+
+        The search is over when none of the wanted runs is pending.
+        """
         curves = verdict.swapaxes(1, 2)
         done = _done(curves)
         while (ready := self._ready(done)).any():
-            self._play(curves, ready)
+            self._next_round(curves, ready)
         lower, upper = bracket(_counts(curves, done), self._epsilon, self._inference)
         values = np.append(self._widths, np.inf)
         wanted = self._wanted.swapaxes(1, 2).copy()
-        return Step(wanted, values[lower], values[upper], upper <= self._reach[lower])
+        return SearchState(wanted, values[lower], values[upper], upper <= self._closing[lower])
 
     def _ready(self, done: Integers) -> Booleans:
+        """The curves that can start their next round."""
         arrived = (self._wanted <= done).all(axis=-1)
         return ~self._over & (arrived if self._goal.budget is None else arrived.all())
 
-    def _play(self, curves: NDArray[np.int8], ready: Booleans) -> None:
+    def _next_round(self, curves: NDArray[np.int8], ready: Booleans) -> None:
         wanted, cap = self._wanted[ready], curves.shape[-1]
         counts = _counts(curves[ready], wanted)
-        more = more_runs(counts, self._widths, self._epsilon, self._reach, cap, self._inference)
+        more = more_runs(counts, self._widths, self._epsilon, self._closing, cap, self._inference)
         # Runs that were there already, and that no round asked for, count in the answer too.
         idle = ~more.any(axis=-1)
-        more[idle] = (self._found[ready] - wanted).clip(min=0)[idle]
+        more[idle] = (self._stored[ready] - wanted).clip(min=0)[idle]
         if self._goal.budget is not None:
             more = _cut(more, self._goal.budget - self._wanted.sum())
         self._wanted[ready] += more
@@ -101,6 +107,7 @@ def _cut(more: Integers, most: int) -> Integers:
 
 
 def _done(curves: NDArray[np.int8]) -> Integers:
+    """How many seeds of each cell have finished before its first pending one."""
     return np.count_nonzero(unbroken(curves != Verdict.PENDING.value), axis=-1)
 
 

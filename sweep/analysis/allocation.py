@@ -14,20 +14,24 @@ from sweep.analysis.inference import Inference
 from sweep.analysis.threshold import Counts, bracket
 from sweep.core.arrays import Booleans, Floats, Integers
 
+#: The runs that each cell gets in the first round.
 FIRST_RUNS = 16
+#: A round multiplies the runs of a cell that it works on by a factor between these.
 LEAST_GROWTH, MOST_GROWTH = 1.2, 2.0
-#: Standard errors in a cell's favour: when its cost is forecast, and before it is given up.
-OPTIMISM, LAST_HOPE = 1.0, 3.0
-#: About the evidence, in nats, that a mixture test pays for not knowing the probability.
-MIXTURE_PRICE = 0.6
+#: A cell's cost is forecast as if its share were this many standard errors more favourable.
+OPTIMISM = 1.0
+#: A cell is given up if the cap could not settle it even with this many in its favour.
+GIVE_UP_MARGIN = 3.0
+#: A mixture test needs about this much more log likelihood than one that knows the probability.
+MIXTURE_PENALTY = 0.6
 #: The smoother's penalty on bends, and the count that keeps a cell with no failure finite.
 STIFFNESS, PSEUDO_COUNT = 10.0, 0.1
 #: A run costs about as much as its width plus this many neurons.
 OVERHEAD = 300
 
 
-def reach(widths: Integers, factor: float) -> Integers:
-    """For each position of the lower bound, the last position of an upper bound close enough."""
+def closing_positions(widths: Integers, factor: float) -> Integers:
+    """For each position of a bracket's lower end, the last upper end that would close it."""
     return np.append(np.searchsorted(widths, widths * factor, side="right") - 1, len(widths))
 
 
@@ -35,7 +39,7 @@ def more_runs(
     counts: Counts,
     widths: Integers,
     epsilon: Floats,
-    reach: Integers,
+    closing: Integers,
     cap: int,
     inference: Inference,
 ) -> Integers:
@@ -52,7 +56,7 @@ def more_runs(
     to_pass = np.where(passed, 0, to_pass)
     to_exceed = np.where(position < lower, 0, to_exceed)
 
-    passing, exceeding = _cheapest(to_pass, to_exceed, widths + OVERHEAD, reach, lower)
+    passing, exceeding = _cheapest(to_pass, to_exceed, widths + OVERHEAD, closing, lower)
     # Where the cap lets no bracket close, narrow it as far as it can go.
     stuck = ~(passing | exceeding).any(axis=-1, keepdims=True)
     blocked = np.logical_or.accumulate(np.isinf(to_pass)[..., ::-1], axis=-1)[..., ::-1]
@@ -60,7 +64,7 @@ def more_runs(
     exceeding |= stuck & np.isfinite(to_exceed) & ~passed
 
     needed = np.maximum(np.where(passing, to_pass, 0), np.where(exceeding, to_exceed, 0))
-    needed = np.where(upper > reach[lower], needed, 0).max(axis=1)
+    needed = np.where(upper > closing[lower], needed, 0).max(axis=1)
     return np.minimum(np.ceil(np.minimum(needed, (MOST_GROWTH - 1) * runs)), cap - runs).astype(int)
 
 
@@ -74,13 +78,13 @@ def _forecast(
         divergence = rel_entr(share, epsilon) + rel_entr(1 - share, 1 - epsilon)
         return np.where(side * (share - epsilon) > 0, divergence, 0).clip(min=1e-30)
 
-    missing = MIXTURE_PRICE - np.log(error) - runs * evidence_per_run(count / runs)
+    missing = MIXTURE_PENALTY - np.log(error) - runs * evidence_per_run(count / runs)
     log_share, spread = _smoothed(count, runs)
     share = np.exp(log_share + side * OPTIMISM * spread)
     # A cell that has never failed is asked for just the runs that would pass it.
     likely = missing / evidence_per_run(share if side > 0 else np.where(count > 0, share, 0))
     # The square root of a count has a standard error of about 1/2.
-    best_case = (np.sqrt(count) + side * LAST_HOPE / 2).clip(min=0) ** 2 / runs
+    best_case = (np.sqrt(count) + side * GIVE_UP_MARGIN / 2).clip(min=0) ** 2 / runs
     hopeful = (runs < cap) & (cap * evidence_per_run(best_case) >= -np.log(error))
     return np.where(hopeful, likely.clip((LEAST_GROWTH - 1) * runs, 4 * cap), np.inf)
 
@@ -99,15 +103,15 @@ def _smoothed(count: Integers, runs: Integers) -> tuple[Floats, Floats]:
 
 
 def _cheapest(
-    to_pass: Floats, to_exceed: Floats, cost: Integers, reach: Integers, lower: Integers
+    to_pass: Floats, to_exceed: Floats, cost: Integers, closing: Integers, lower: Integers
 ) -> tuple[Booleans, Booleans]:
     """The cells that must pass, and the one that must exceed ε, to close the bracket cheapest."""
     nothing, position = np.zeros_like(to_pass[..., :1]), np.arange(len(cost))
     from_here = np.cumsum((to_pass * cost)[..., ::-1], axis=-1)[..., ::-1]
     # Entry i is the cost of the bracket whose lower bound is at position i.
     total = np.concatenate([nothing, to_exceed * cost], axis=-1)
-    total += np.concatenate([from_here, nothing], axis=-1)[..., reach]
-    total[np.arange(len(reach)) < lower] = np.inf
+    total += np.concatenate([from_here, nothing], axis=-1)[..., closing]
+    total[np.arange(len(closing)) < lower] = np.inf
     best = total.argmin(axis=-1, keepdims=True)
     possible = np.isfinite(total).any(axis=-1, keepdims=True)
-    return possible & (position >= reach[best]), possible & (position == best - 1)
+    return possible & (position >= closing[best]), possible & (position == best - 1)

@@ -1,42 +1,23 @@
 """Each run's verdict at any rate, and which runs count."""
 
-import math
 from enum import IntEnum
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
+from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate, checked_rate
 from sweep.analysis.inference import Inference
-from sweep.analysis.selection import NOT_ASKED, loaded, select
-from sweep.core.arrays import Booleans
+from sweep.analysis.reading import ABSENT, loaded, select
+from sweep.core.arrays import Booleans, Integers
 from sweep.core.deciding.verdict import Verdict, classify
 from sweep.errors import InputError
-
-Rate = float | str
-
-CAPITAL_LAMBDA = "corollary_4_8"
-COUNTS = {"runs": "runs counted"}
-BOUNDS = {"lower": "lower confidence bound", "upper": "upper confidence bound"}
-
-
-def checked_rate(rate: Rate) -> Rate:
-    """A positive number, or the one name of Corollary 4.8's Λ."""
-    if isinstance(rate, str) and rate.casefold() in (CAPITAL_LAMBDA, "lambda", "λ"):
-        return CAPITAL_LAMBDA
-    try:
-        number = float(rate)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not 0 < number < math.inf:
-        raise InputError(f"rate must be a positive number or {CAPITAL_LAMBDA!r}, not {rate!r}.")
-    return number
 
 
 def verdicts_at(cube: xr.Dataset, rate: Rate, along: tuple[str, ...] = ("seed",)) -> xr.DataArray:
     """Every run's verdict at `rate`: undecided where its stored interval cannot settle it.
 
-    A run that is masked, or that no spec asked for, is NOT_ASKED.
+    A run that is masked, or that no spec asked for, is ABSENT.
     """
     if checked_rate(rate) == 1:
         return loaded(select(cube, ["verdict"], along)).verdict
@@ -81,21 +62,34 @@ def unbroken(present: Booleans) -> Booleans:
     return np.logical_and.accumulate(present, axis=-1)
 
 
-def counted(verdict: xr.DataArray) -> xr.DataArray:
-    """Each cell's unbroken prefix of seeds: failing runs end sooner or later than the others."""
+def after_last(marked: Booleans) -> Integers:
+    """The position after the last marked entry of the last axis, or 0 if there is none."""
+    return marked.shape[-1] - unbroken(~marked[..., ::-1]).sum(axis=-1)
+
+
+def first_from(start: Integers, marked: Booleans) -> Integers:
+    """The position of the first marked entry from `start` on, or one past the last axis."""
+    return unbroken((np.arange(marked.shape[-1]) < start[..., None]) | ~marked).sum(axis=-1)
+
+
+def counted_runs(verdict: xr.DataArray) -> xr.DataArray:
+    """The finished runs that come before their cell's first pending seed.
+
+    Whether a run fails affects how long it takes, so counting all finished runs would be biased.
+    """
     done, seeds = finished(verdict), [["seed"]]
-    no_gap = done | (verdict == NOT_ASKED)
+    no_gap = done | (verdict == ABSENT)
     return xr.apply_ufunc(unbroken, no_gap, input_core_dims=seeds, output_core_dims=seeds) & done
 
 
 def tally(verdict: xr.DataArray) -> xr.Dataset:
     """Each cell's runs, those that fail, those undecided or in error, and whether any was asked."""
-    prefix = counted(verdict)
+    prefix = counted_runs(verdict)
     runs = prefix.sum("seed")
     failures = (prefix & (verdict == Verdict.FAILS)).sum("seed")
     holding = (prefix & (verdict == Verdict.HOLDS)).sum("seed")
     counts = {"runs": runs, "failures": failures, "undecided": runs - failures - holding}
-    return xr.Dataset(counts | {"asked": (verdict != NOT_ASKED).any("seed")})
+    return xr.Dataset(counts | {"asked": (verdict != ABSENT).any("seed")})
 
 
 def proportion(

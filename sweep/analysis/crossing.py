@@ -3,9 +3,9 @@
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.counting import counted
+from sweep.analysis.counting import after_last, counted_runs
 from sweep.analysis.inference import Inference
-from sweep.analysis.threshold import Counts, after_last, bracket
+from sweep.analysis.threshold import Counts, bracket
 from sweep.core.arrays import Floats, Integers
 from sweep.core.deciding.verdict import Verdict
 
@@ -21,8 +21,8 @@ def crossings(
 ) -> Floats:
     """The log width at which each curve of positive shares last falls through ε; NaN off the grid.
 
-    Grid widths would give slopes in steps, and intervals of no length. So the curve is a power
-    law between neighbours. A width whose runs are too few to resolve ε is not taken to be under it.
+    The curve is interpolated as a power law between neighbouring widths, as slopes fitted to grid
+    widths would move in jumps. A width with too few runs to resolve ε is not taken to be under it.
     """
     excess = np.where(runs > 0, np.log(share / epsilon), np.nan)
     position = np.arange(len(log_widths))
@@ -42,7 +42,7 @@ def resampled_crossings(
 
     A seed has one weight in all cells, because datasets share the starts.
     """
-    prefix = counted(verdict).values
+    prefix = counted_runs(verdict).values
     failing = prefix & (verdict.values != Verdict.HOLDS)
     runs, seeds = prefix.sum(axis=-1), prefix.shape[-1]
     masks = np.array([failing, prefix], dtype=np.float32).reshape(-1, seeds).T

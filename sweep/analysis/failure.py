@@ -7,13 +7,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from sweep.analysis.arguments import Rate, checked_rate, inference_for, numbers
 from sweep.analysis.counting import (
-    BOUNDS,
-    COUNTS,
-    Rate,
     as_words,
-    checked_rate,
-    counted,
+    counted_runs,
     finished,
     has_result,
     proportion,
@@ -21,7 +18,8 @@ from sweep.analysis.counting import (
     verdicts_at,
 )
 from sweep.analysis.inference import Inference, Interval
-from sweep.analysis.selection import described, inference_for, loaded, numbers, select, streamed
+from sweep.analysis.labelling import BOUNDS, COUNTS, described
+from sweep.analysis.reading import in_blocks, loaded, select
 from sweep.core.arrays import Floats, Integers
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.core.options import MOST_STEPS
@@ -36,6 +34,24 @@ def failure_probability(
 
     `estimate` and `upper` count undecided and errored runs as failures, and `lower` counts them
     as holding.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    rate
+        A multiple of Theorem 4.3's rate, or "corollary_4_8" for each dataset's Λ.
+    confidence
+        The confidence level of the intervals, between 0 and 1.
+    interval
+        "anytime" stays valid if seeds are added after a look at the results. "fixed" is narrower,
+        needs a number of seeds that was chosen beforehand, and is refused on a searched cube.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate`, `lower` and `upper`, and the counts `runs`, `failures`, `undecided` and
+        `uncounted`.
     """
     inference = inference_for(cube, confidence, interval)
     verdict = verdicts_at(cube, rate)
@@ -63,7 +79,22 @@ def failure_by_step(
     """The probability of a violation at rate 1 by each step: what a fixed horizon would report.
 
     A run that stopped earlier, with no violation and without holding, is undecided at that step,
-    and only `upper` counts it. `steps` defaults to the cube's own.
+    and only `upper` counts it.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    steps
+        One or more numbers of steps. By default, those at which the cube keeps the loss.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate`, `lower` and `upper` over (dataset, width, eta, step), and the counts `runs`,
+        `failures` and `undecided`.
     """
     inference = inference_for(cube, confidence, interval)
     if steps is None:
@@ -75,7 +106,7 @@ def failure_by_step(
         lambda n: (n >= 0) & (n == n.round()) & (n <= MOST_STEPS),
     )
     runs = select(cube, ["verdict", "first_violation", "steps"]).drop_vars("step", errors="ignore")
-    result = streamed(partial(_seen, horizon=horizon.astype(np.int64), inference=inference), runs)
+    result = in_blocks(partial(_seen, horizon=horizon.astype(np.int64), inference=inference), runs)
     meanings = {
         **COUNTS,
         "failures": "runs seen above the envelope by this step",
@@ -89,7 +120,7 @@ def failure_by_step(
 
 def _seen(cube: xr.Dataset, horizon: Integers, inference: Inference) -> xr.Dataset:
     earliest, latest = violation_range(cube)
-    prefix = counted(cube.verdict)
+    prefix = counted_runs(cube.verdict)
     seen, possible = (
         xr.apply_ufunc(
             partial(_count_up_to, horizon),
@@ -126,6 +157,20 @@ def smoothed_failure(
 
     It is descriptive: nothing says that the true curve falls, and the band, which covers all
     widths at once, is valid only if it does.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    rate
+        A multiple of Theorem 4.3's rate, or "corollary_4_8" for each dataset's Λ.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate`, `lower`, `upper` and `runs`, over (dataset, width, eta).
     """
     inference = inference_for(cube, confidence, interval)
     counts = tally(verdicts_at(cube, rate, along=("seed", "width")))
@@ -161,7 +206,21 @@ def _falling(share: Floats, runs: Integers) -> Floats:
 
 
 def failed_seeds(cube: xr.Dataset, rate: Rate = 1.0) -> pd.DataFrame:
-    """One row for each run that fails at `rate`, with the labels that `replay` takes."""
+    """One row for each run that fails at `rate`, with the labels that `replay` takes.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    rate
+        A multiple of Theorem 4.3's rate, or "corollary_4_8" for each dataset's Λ.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `dataset`, `width`, `eta` and `seed`, then `stop_reason`, `steps`, `first_violation` and
+        `rate_high`.
+    """
     verdict = verdicts_at(cube, rate)
     if missing := [label for label in RUN_DIMS if label not in cube.coords]:
         raise InputError(f"The selection has no {missing[0]}: select without drop=True.")

@@ -143,6 +143,19 @@ def seeds_to_certify(
 ) -> int:
     """The fewest seeds that can show a failure probability below `epsilon`.
 
+    Parameters
+    ----------
+    epsilon
+        The failure probability to certify, between 0 and 1.
+    confidence
+        The confidence level of the intervals, between 0 and 1.
+    sequential
+        If given, it overrides `interval`: True is "anytime" and False is "fixed".
+    interval
+        "anytime", or "fixed" for a number of seeds that is chosen beforehand.
+
+    Examples
+    --------
     >>> seeds_to_certify(0.05), seeds_to_certify(0.05, interval="fixed")
     (84, 72)
     """

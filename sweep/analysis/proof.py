@@ -6,18 +6,12 @@ from functools import partial
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from sweep.analysis.counting import BOUNDS, counted, proportion
+from sweep.analysis.arguments import inference_for
+from sweep.analysis.counting import counted_runs, proportion
 from sweep.analysis.inference import Inference, Interval
+from sweep.analysis.labelling import BOUNDS, described, stacked
 from sweep.analysis.quantiles import MEANINGS, QUANTILES, diagnostic_quantiles
-from sweep.analysis.selection import (
-    described,
-    inference_for,
-    loaded,
-    marked,
-    select,
-    stacked,
-    streamed,
-)
+from sweep.analysis.reading import in_blocks, loaded, mark_absent, select
 from sweep.theory.constants import Constants
 from sweep.theory.start_events import EVENTS, guaranteed_probability
 from sweep.theory.trajectory import gram_limits, movement_limits, radius_limits
@@ -31,10 +25,23 @@ def event_frequencies(
     """How often a start meets each of the events A1–A6, over (dataset, width, epsilon, event).
 
     Where the paper does not apply there are no runs, and nothing is guaranteed.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate`, `lower`, `upper` and `runs`, and from the paper `guaranteed`, `applies` and
+        `concentration_width`.
     """
     inference = inference_for(cube, confidence, interval)
     starts = select(cube, [*EVENT_VARIABLES.values(), "events_known"])
-    result = streamed(partial(_frequencies, inference=inference), starts)
+    result = in_blocks(partial(_frequencies, inference=inference), starts)
     data, width, epsilon = _constants(cube)
     guaranteed = stacked(
         {name: guaranteed_probability(name, data, width, epsilon) for name in EVENT_VARIABLES},
@@ -59,7 +66,7 @@ def event_frequencies(
 def _frequencies(cube: xr.Dataset, inference: Inference) -> xr.Dataset:
     events = stacked({event: cube[name] for event, name in EVENT_VARIABLES.items()}, "event")
     computed = (events.notnull() & (cube.events_known == 1)).astype(float)
-    prefix = counted(marked(computed.where(cube.events_known.notnull()), cube))
+    prefix = counted_runs(mark_absent(computed.where(cube.events_known.notnull()), cube))
     met = (prefix & (events == 1)).sum("seed")
     return proportion(met, met, prefix.sum("seed"), inference)
 
@@ -75,6 +82,20 @@ def proof_trajectory(
 
     The quantiles are over (dataset, width, eta, quantity, probe, quantile), and a run that has
     stopped keeps the value that it ended with. The limits add `epsilon`, and have no `probe`.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    quantiles
+        One or more levels, each between 0 and 1.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        The variables of `diagnostic_quantiles`, and the proof's limits `bound` and `radius`.
     """
     typical = diagnostic_quantiles(
         cube, "loss_initial", 0.5, confidence, interval=interval

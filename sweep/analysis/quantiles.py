@@ -9,11 +9,12 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.special import xlog1py
 
-from sweep.analysis.counting import BOUNDS, COUNTS, counted
+from sweep.analysis.counting import counted_runs
 from sweep.analysis.failure import violation_range
 from sweep.analysis.inference import Interval
-from sweep.analysis.order import Summary
-from sweep.analysis.selection import described, select, streamed
+from sweep.analysis.labelling import BOUNDS, COUNTS, described
+from sweep.analysis.order_statistics import QuantileEstimator
+from sweep.analysis.reading import in_blocks, select
 from sweep.errors import InputError
 
 QUANTILES = (0.1, 0.5, 0.9)
@@ -38,13 +39,30 @@ def rate_quantiles(
 
     A run stops once its `rates` are decided, so its rate may be known only loosely. With
     `stop_early = false` the two ends come together.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    quantiles
+        One or more levels, each between 0 and 1.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate_low` and `estimate_high` enclose the sample quantile of the `runs`, and `estimate`
+        is their mean where they agree. `lower` and `upper` bound the true quantile.
     """
     runs = select(cube, ["verdict", "rate_low", "rate_high"])
-    return _analyse(_rates, runs, MEANINGS, Summary.of(cube, quantiles, confidence, interval))
+    return _analyse(
+        _rates, runs, MEANINGS, QuantileEstimator.of(cube, quantiles, confidence, interval)
+    )
 
 
-def _rates(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
-    return summary.between(cube.rate_low, cube.rate_high, cube.verdict, least=-np.inf)
+def _rates(cube: xr.Dataset, estimator: QuantileEstimator) -> xr.Dataset:
+    return estimator.between(cube.rate_low, cube.rate_high, cube.verdict, least=-np.inf)
 
 
 def violation_quantiles(
@@ -58,13 +76,30 @@ def violation_quantiles(
 
     The step is infinite for a run that holds, and later than its last for one that was not seen
     to cross.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    quantiles
+        One or more levels, each between 0 and 1.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate_low` and `estimate_high` enclose the sample quantile of the `runs`, and `estimate`
+        is their mean where they agree. `lower` and `upper` bound the true quantile.
     """
     runs = select(cube, ["verdict", "first_violation", "steps"])
-    return _analyse(_violations, runs, MEANINGS, Summary.of(cube, quantiles, confidence, interval))
+    return _analyse(
+        _violations, runs, MEANINGS, QuantileEstimator.of(cube, quantiles, confidence, interval)
+    )
 
 
-def _violations(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
-    return summary.between(*violation_range(cube), cube.verdict, least=1)
+def _violations(cube: xr.Dataset, estimator: QuantileEstimator) -> xr.Dataset:
+    return estimator.between(*violation_range(cube), cube.verdict, least=1)
 
 
 def loss_quantiles(
@@ -78,6 +113,23 @@ def loss_quantiles(
 
     A run that has stopped stays in the sample, with a loss between 0 and the envelope of its
     `rate_low`. The quantiles of the runs still going would be those of the slowest.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    quantiles
+        One or more levels, each between 0 and 1.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate_low` and `estimate_high` enclose the sample quantile of the `runs`, and `estimate`
+        is their mean where they agree. `lower` and `upper` bound the true quantile. `running`
+        counts the runs that reached the step, and `kernel` and `envelope` are curves to compare
+        with.
     """
     names = ["verdict", "loss", "loss_kernel", "loss_initial", "rate_low", "eta_absolute", "decay"]
     meanings = MEANINGS | {
@@ -86,10 +138,12 @@ def loss_quantiles(
         "envelope": "the envelope at rate 1",
     }
     runs = select(cube, [*names, "step"])
-    return _analyse(_losses, runs, meanings, Summary.of(cube, quantiles, confidence, interval))
+    return _analyse(
+        _losses, runs, meanings, QuantileEstimator.of(cube, quantiles, confidence, interval)
+    )
 
 
-def _losses(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
+def _losses(cube: xr.Dataset, estimator: QuantileEstimator) -> xr.Dataset:
     def envelope(rate: xr.DataArray | float) -> xr.DataArray:
         shrinkage = (rate * cube.eta_absolute * cube.decay).clip(max=1)
         return np.exp(xr.apply_ufunc(xlog1py, cube.step, -shrinkage))
@@ -97,9 +151,9 @@ def _losses(cube: xr.Dataset, summary: Summary) -> xr.Dataset:
     initial = cube.loss_initial.where(cube.loss_initial > 0)
     loss, kernel = cube.loss / initial, cube.loss_kernel / initial
     ceiling = envelope(cube.rate_low.where(cube.rate_low >= 0))
-    return summary.between(loss, loss.fillna(ceiling), cube.verdict).assign(
-        running=(counted(cube.verdict) & loss.notnull()).sum("seed"),
-        kernel=summary.between(kernel, kernel, cube.verdict).estimate,
+    return estimator.between(loss, loss.fillna(ceiling), cube.verdict).assign(
+        running=(counted_runs(cube.verdict) & loss.notnull()).sum("seed"),
+        kernel=estimator.between(kernel, kernel, cube.verdict).estimate,
         envelope=envelope(1.0),
     )
 
@@ -116,23 +170,40 @@ def diagnostic_quantiles(
 
     A variable measured at the probes adds that dimension, and a run that has stopped keeps the
     value that it ended with.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    names
+        One variable of the runs or several, such as "drift_g_final".
+    quantiles
+        One or more levels, each between 0 and 1.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate_low` and `estimate_high` enclose the sample quantile of the `runs`, and `estimate`
+        is their mean where they agree. `lower` and `upper` bound the true quantile.
     """
     names = list(dict.fromkeys([names] if isinstance(names, str) else names))
     finals = [_final_name(name) for name in names]
     runs = select(cube, ["verdict", *names, *finals])
     if not names or any("seed" not in runs[n].dims or runs[n].dtype.kind != "f" for n in names):
         raise InputError(f"Name one or more measurements of a run, such as 'steps', not {names}.")
-    summary = Summary.of(cube, quantiles, confidence, interval)
-    return _analyse(partial(_diagnostics, names=names), runs, MEANINGS, summary)
+    estimator = QuantileEstimator.of(cube, quantiles, confidence, interval)
+    return _analyse(partial(_diagnostics, names=names), runs, MEANINGS, estimator)
 
 
 def _final_name(name: str) -> str:
     return re.sub("_probe$", "_final", name)
 
 
-def _diagnostics(cube: xr.Dataset, summary: Summary, names: list[str]) -> xr.Dataset:
+def _diagnostics(cube: xr.Dataset, estimator: QuantileEstimator, names: list[str]) -> xr.Dataset:
     values = (cube[name].fillna(cube[_final_name(name)]) for name in names)
-    parts = [summary.between(value, value, cube.verdict, least=-np.inf) for value in values]
+    parts = [estimator.between(value, value, cube.verdict, least=-np.inf) for value in values]
     quantity = xr.DataArray(np.array(names, dtype=object), dims="quantity")
     measured = [part.drop_vars("runs") for part in parts]
     joined = xr.concat(measured, quantity, "all", "minimal", compat="override", join="exact")
@@ -143,7 +214,7 @@ def _analyse(
     analysis: Callable[..., xr.Dataset],
     cube: xr.Dataset,
     meanings: dict[str, str],
-    summary: Summary,
+    estimator: QuantileEstimator,
 ) -> xr.Dataset:
-    result = streamed(partial(analysis, summary=summary), cube)
-    return described(result, meanings, **summary.inference.attrs).transpose(..., "quantile")
+    result = in_blocks(partial(analysis, estimator=estimator), cube)
+    return described(result, meanings, **estimator.inference.attrs).transpose(..., "quantile")

@@ -6,11 +6,13 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from sweep.analysis.counting import BOUNDS, Rate, checked_rate, tally, verdicts_at
+from sweep.analysis.arguments import Rate, checked_rate, epsilon_of, inference_for
+from sweep.analysis.counting import tally, verdicts_at
 from sweep.analysis.crossing import PSEUDO_COUNT, crossings, enclosures, resampled_crossings
 from sweep.analysis.inference import Inference, Interval
+from sweep.analysis.labelling import BOUNDS, described
 from sweep.analysis.quantiles import diagnostic_quantiles
-from sweep.analysis.selection import described, epsilon_of, inference_for, loaded, select
+from sweep.analysis.reading import loaded, select
 from sweep.analysis.slopes import Fit
 from sweep.analysis.threshold import Counts
 from sweep.core.arrays import Floats
@@ -26,6 +28,21 @@ def scaling_exponents(
 
     Each (dataset, ε) whose failure curve crosses ε inside the grid is a point. Anytime intervals
     follow from the points' brackets, and fixed ones from a bootstrap over the seeds.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    rate
+        A multiple of Theorem 4.3's rate, or "corollary_4_8" for each dataset's Λ.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate`, `lower` and `upper`, the number of `points`, and the exponents `theorem` and
+        `paper` to compare with.
     """
     inference = inference_for(cube, confidence, interval)
     verdict = verdicts_at(cube, rate, along=("seed", "width"))
@@ -87,7 +104,7 @@ def _points(values: xr.DataArray, table: xr.Dataset) -> Floats:
 
 
 def _fits(table: xr.Dataset) -> list[Fit]:
-    """For each quantity, a fit among points that agree in the others that can be chosen freely."""
+    """One fit for each of `PAPER_EXPONENTS`, which holds the other quantities of a spec fixed."""
     samples, dim, eigenvalues, epsilon = (
         np.log(_points(values, table))
         for values in (
@@ -131,6 +148,20 @@ def width_slopes(
 
     The interval holds every slope that the medians' simultaneous intervals allow. Widths with no
     positive median are left out.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    names
+        One variable of the runs or several, such as "drift_g_final".
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate`, `lower` and `upper`.
     """
     inference = inference_for(cube, confidence, interval)
     widths = select(cube, [], along=["width"]).width

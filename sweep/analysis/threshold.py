@@ -1,35 +1,26 @@
 """The grid value from which every further one fails with probability at most ε."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.counting import (
-    BOUNDS,
-    Rate,
-    checked_rate,
-    counted,
-    rate_multiple,
-    tally,
-    unbroken,
-    verdicts_at,
-)
-from sweep.analysis.inference import Inference, Interval, runs_until
-from sweep.analysis.selection import described, epsilon_of, inference_for, loaded, select
-from sweep.analysis.undecided import undecided_by_cause
+from sweep.analysis.arguments import Rate, checked_rate, epsilon_of, inference_for
+from sweep.analysis.counting import after_last, first_from, tally, verdicts_at
+from sweep.analysis.inference import Inference, Interval
+from sweep.analysis.labelling import BOUNDS, described
+from sweep.analysis.obstacles import what_would_suffice
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.wording.advice import NO_WIDTHS, Cause, Obstacles, advise
 
 
 class Counts(NamedTuple):
-    """The runs of cells whose last axis goes from the value most likely to fail to the least."""
+    """The runs in each cell. The last axis is the grid, from the value most likely to fail."""
 
     runs: Integers
     failures: Integers
     undecided: Integers
-    asked: Booleans = np.ones(1, bool)  #: a cell that no spec asked for is off its curve's grid
+    #: False for a cell with no run in the sample, which is skipped.
+    asked: Booleans = np.ones(1, bool)
 
     @property
     def not_holding(self) -> Integers:
@@ -39,24 +30,15 @@ class Counts(NamedTuple):
 def bracket(counts: Counts, epsilon: Floats, inference: Inference) -> tuple[Integers, Integers]:
     """The positions of the lower and upper bounds; one past the grid if it does not suffice.
 
-    The upper bound is too low only if the last cell that exceeds ε passes its own test, so those
-    tests need no correction and no monotonicity. Any cell can spoil the lower bound.
+    The upper bound is too low only if the last cell that truly exceeds ε passes its own test. So
+    those tests need no correction for their number, and the curve need not be monotone. The lower
+    bound is too high if any later cell is wrongly shown to exceed ε, so those tests share a level.
     """
     asked = np.broadcast_to(counts.asked, counts.runs.shape)
     cells = asked.sum(axis=-1, keepdims=True)
     exceeds = inference.shared(cells).shows_above(counts.failures, counts.runs, epsilon)
     passes = inference.shows_below(counts.not_holding, counts.runs, epsilon)
     return after_last(exceeds), first_from(after_last(asked & ~passes), asked)
-
-
-def after_last(marked: Booleans) -> Integers:
-    """The position after the last marked entry of the last axis, or 0 if there is none."""
-    return marked.shape[-1] - unbroken(~marked[..., ::-1]).sum(axis=-1)
-
-
-def first_from(start: Integers, marked: Booleans) -> Integers:
-    """The position of the first marked entry from `start` on, or one past the last axis."""
-    return unbroken((np.arange(marked.shape[-1]) < start[..., None]) | ~marked).sum(axis=-1)
 
 
 def smallest_width(
@@ -68,15 +50,27 @@ def smallest_width(
     bracket reads "more than `above`, and at most `upper`". A value is infinite where the grid or
     the seeds do not suffice, and `advice` then says what would. `estimate` is NaN where the seeds
     are too few to resolve ε.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    rate
+        A multiple of Theorem 4.3's rate, or "corollary_4_8" for each dataset's Λ.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate`, the bracket's ends `above` and `upper`, and `lower`, the grid width after
+        `above`. Where `upper` is infinite, also `seeds_needed` and `advice`.
     """
     inference = inference_for(cube, confidence, interval)
     verdict = verdicts_at(cube, rate, along=("seed", "width"))
     counts = tally(verdict).assign_coords(epsilon=epsilon_of(cube).variable)
     result = _threshold(counts, "width", (0.0, np.inf), inference).rename(exceeding="above")
-    causes = (undecided_by_cause(cube, verdict, rate) & counted(verdict)).sum("seed")
-    result = result.assign(
-        _what_would_suffice(cube, rate, counts.assign(causes), result.upper, inference)
-    )
+    result = result.assign(what_would_suffice(cube, rate, verdict, counts, result.upper, inference))
     meanings = {
         "estimate": "smallest width from which the failure probability is at most ε",
         **BOUNDS,
@@ -95,6 +89,20 @@ def largest_eta(
     The result is over (dataset, width, epsilon), and a value is 0 where no grid η will do. The
     bracket reads "at least `lower`, and less than `below`". `estimate` is NaN where the seeds are
     too few to resolve ε.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    rate
+        A multiple of Theorem 4.3's rate, or "corollary_4_8" for each dataset's Λ.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate`, the bracket's ends `lower` and `below`, and `upper`, the grid η before `below`.
     """
     inference = inference_for(cube, confidence, interval)
     counts = tally(verdicts_at(cube, rate, along=("seed", "eta")))
@@ -123,7 +131,7 @@ def _threshold(
         estimate = first_from(start, inference.resolves(cells.runs, epsilon))
         unresolved = (estimate == len(grid)) & (first_from(start, cells.runs > 0) < len(grid))
         shown, upper = bracket(cells, epsilon, inference)
-        # Past a curve's last cell the bound stays put: nothing is known of the values beyond.
+        # The lower bound skips cells that were not asked for, but not those after the last one.
         lower = np.where(shown < after_last(cells.asked), first_from(shown, cells.asked), shown)
         found = np.where(unresolved, np.nan, values[estimate])
         return found, values[lower], values[upper], previous[shown]
@@ -136,53 +144,3 @@ def _threshold(
         output_core_dims=[[]] * len(names),
     )
     return xr.Dataset(dict(zip(names, found, strict=True)))
-
-
-def _infinite_width_fails(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
-    """Where the kernel of an infinitely wide network is too slow, or unstable."""
-    if "rate_infinite_width" not in cube:
-        return xr.DataArray(False)
-    limit = loaded(select(cube, ["rate_infinite_width"], along=[])).rate_infinite_width
-    return limit < rate_multiple(cube, rate)
-
-
-def _what_would_suffice(
-    cube: xr.Dataset, rate: Rate, counts: xr.Dataset, upper: xr.DataArray, inference: Inference
-) -> dict[str, xr.DataArray]:
-    """The upper bound is finite as soon as the widest width passes, so only that cell matters."""
-    if counts.sizes["width"] == 0:
-        advice = xr.full_like(upper, NO_WIDTHS, dtype=object)
-        return {"seeds_needed": upper * np.nan, "advice": advice}
-    last = xr.apply_ufunc(after_last, counts.asked, input_core_dims=[["width"]]) - 1
-    widest = counts.isel(width=last).reset_coords("width")
-    runs, epsilon = widest.runs.clip(min=1), counts.epsilon
-    share = (widest.failures + widest.undecided) / runs
-    seeds = xr.apply_ufunc(partial(runs_until, inference.shows_below), share, epsilon)
-    seeds = seeds.where((upper == np.inf) & (seeds < np.inf))
-    passes_if_settled = xr.apply_ufunc(inference.shows_below, widest.failures, runs, epsilon)
-    undecided_matter = passes_if_settled | (share >= epsilon)
-
-    def advice_for(
-        upper: float,
-        width: int,
-        multiple: float,
-        often: bool,
-        limit: bool,
-        seeds: float,
-        *by_cause: int,
-    ) -> str:
-        undecided = dict(zip(Cause, by_cause, strict=True))
-        obstacles = Obstacles(width, multiple, often, limit, seeds, undecided)
-        return advise(obstacles) if upper == np.inf else ""
-
-    advice = xr.apply_ufunc(
-        np.vectorize(advice_for, otypes=[object]),
-        upper,
-        widest.width,
-        rate_multiple(cube, rate),
-        widest.failures / runs >= epsilon,
-        _infinite_width_fails(cube, rate),
-        seeds,
-        *(widest[cause] * undecided_matter for cause in Cause),
-    )
-    return {"seeds_needed": seeds, "advice": advice}

@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from sweep.cli import computing, reporting, stores
-from sweep.cli.output import Notes, say
+from sweep.cli.output import StderrHandler, say
 from sweep.errors import InputError, SweepError
 
 COMMANDS = (
@@ -32,11 +32,11 @@ COMMANDS = (
 )
 
 
-class Explaining(TyperGroup):
+class CommandGroup(TyperGroup):
     """Shows the library's notes, and turns its failures into one line and an exit status."""
 
     def invoke(self, ctx: Any) -> Any:
-        logger, notes = logging.getLogger("sweep"), Notes()
+        logger, notes = logging.getLogger("sweep"), StderrHandler()
         level = logger.level
         logger.addHandler(notes)
         logger.setLevel(logging.INFO)
@@ -57,7 +57,7 @@ class Explaining(TyperGroup):
 
 # Rich's help pages take longer to load than all the rest of `--help`.
 app = typer.Typer(
-    cls=Explaining,
+    cls=CommandGroup,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     add_completion=False,

@@ -32,7 +32,7 @@ def init(
 
 def plan(spec: options.SpecOrBuiltin = None, store: options.StoreOfSpec = None) -> None:
     """Show what a run would compute and cost."""
-    from sweep.cli.details import forecast_in_words
+    from sweep.tables.cost import forecast_in_words
 
     study, store = read_spec(spec), _store_of(spec, store)
     show(forecast_in_words(sweep.plan(study, store), store))
@@ -73,14 +73,14 @@ def search(
 
     The spec's widths are the candidates, and its seeds the cap for each cell.
     """
+    from sweep.engine.searching import search_rate
+
     if interval == "fixed":
         raise InputError(
             "A search chooses its seeds in the light of their results, so a fixed interval would "
             "be too narrow. Leave out --interval."
         )
     study, store = read_spec(spec), _store_of(spec, store)
-    if rate is None:
-        rate = 1.0 if 1 in study.plan.rates else study.plan.rates[0]
     cube = sweep.search(
         study,
         store,
@@ -91,7 +91,7 @@ def search(
         rate=rate,
         confidence=confidence,
     )
-    _conclude(cube, study, store, [rate], confidence)
+    _conclude(cube, study, store, [search_rate(study, rate)], confidence)
 
 
 def read_spec(path: Path | None) -> "Spec":
@@ -107,8 +107,8 @@ def _store_of(spec: Path | None, store: str | None) -> str:
 def _conclude(
     cube: "xr.Dataset", spec: "Spec", store: str, rates: Sequence[float], confidence: float = 0.95
 ) -> None:
+    from sweep.cube.selection import asked_by
     from sweep.tables.answer import answer
-    from sweep.tables.selection import asked_by
 
     asked = asked_by(spec, cube)
     say(f"The runs are in {store}.")

@@ -19,16 +19,20 @@ if TYPE_CHECKING:
 
 
 def say(message: str) -> None:
+    """Print a message to standard error."""
     # The progress bar swaps the stream while it is shown, so it is looked up each time.
     print(message, file=sys.stderr, flush=True)
 
 
-class Notes(logging.Handler):
+class StderrHandler(logging.Handler):
+    """Prints the library's notes and warnings."""
+
     def emit(self, record: logging.LogRecord) -> None:
         say("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
 
 
 def show(text: str) -> None:
+    """Print a result to standard output."""
     print(text, end="", flush=True)
 
 

@@ -39,9 +39,9 @@ def threshold(
     style: options.Style = Format.table,
 ) -> None:
     """Show the smallest width, beside the theorem's."""
+    from sweep.cube.selection import at_epsilon
     from sweep.tables.answer import answer
     from sweep.tables.results import for_readers, threshold_table
-    from sweep.tables.selection import at_epsilon
 
     cube = at_epsilon(read_cube(store, dataset=dataset, width=width, eta=eta), epsilon)
     if style is Format.table:
@@ -89,8 +89,8 @@ def failed_seeds(
         say("No run is known to fail. `sweep failures` counts the finished and undecided ones.")
     if commands:
         for run in runs[list(RUN_DIMS)].to_dict("records"):
-            cell = [f"--{axis}={label}" for axis, label in run.items()]
-            print(shlex.join(["sweep", "replay", store, *cell]))
+            labels = [f"--{axis}={label}" for axis, label in run.items()]
+            print(shlex.join(["sweep", "replay", store, *labels]))
     else:
         show_table(runs, style)
 
@@ -111,6 +111,6 @@ def bounds(
 
 
 def read_cube(store: str, **labels: list[Any] | None) -> "xr.Dataset":
-    from sweep.tables.selection import narrow
+    from sweep.cube.selection import narrow
 
     return narrow(sweep.open_cube(store), **labels)

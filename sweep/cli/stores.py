@@ -78,10 +78,10 @@ def replay(
     ] = None,
     force: options.Force = False,
 ) -> None:
-    """Repeat one run, and confirm its stored verdict."""
+    """Compute one run again, and confirm its stored verdict."""
     import numpy as np
 
-    from sweep.cli.details import replay_in_words
+    from sweep.tables.replays import replay_in_words
 
     if out:
         _ending(out, ".npz")

@@ -1,9 +1,104 @@
 """Parts of a cube, and repairs to the shape that xarray's selections leave them in."""
 
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
 import numpy as np
 import xarray as xr
 
-from sweep.cube.variables import COORDINATES, TABLES
+from sweep.cube.reading.reader import read_problem
+from sweep.cube.variables import COORDINATES, RUN_DIMS, TABLES, VARIABLES
+from sweep.errors import InputError
+from sweep.spec import Spec, canonical
+from sweep.wording.numbers import listing
+
+#: The axes that a spec sets, and that people select from.
+AXES = (*RUN_DIMS, "epsilon")
+
+Result = TypeVar("Result")
+
+
+def narrow(cube: xr.Dataset, **wanted: Sequence[Any] | None) -> xr.Dataset:
+    """The cube at these labels, in its own order. An axis that is given none stays whole."""
+    places = {}
+    for axis, values in wanted.items():
+        if values:
+            labels = cube[axis].values.ravel().tolist()
+            held = {label: place for place, label in enumerate(labels)}
+            asked = [canonical(value) if isinstance(value, float) else value for value in values]
+            if absent := [value for value in asked if value not in held]:
+                raise InputError(
+                    f"The store has no {axis} {absent[0]!r}. It holds {listing(labels)}."
+                )
+            # A whole axis is left alone, as reading through a list of positions is slow.
+            if len(chosen := sorted({held[value] for value in asked})) < len(held):
+                places[axis] = chosen
+    return cube.isel(places)
+
+
+def asked_by(spec: Spec, cube: xr.Dataset) -> xr.Dataset:
+    """The runs that a spec asks for, out of a store that may hold more."""
+    names = [name for key, source in spec.datasets.items() for name, _ in source.members(key)]
+    grid = spec.grid
+    return narrow(
+        cube, dataset=names, width=grid.width, eta=grid.eta, seed=grid.seeds, epsilon=grid.epsilon
+    )
+
+
+def at_epsilon(cube: xr.Dataset, epsilon: Sequence[float] | None) -> xr.Dataset:
+    """The cube at these ε, which it need not have, as no run depends on ε.
+
+    For a new ε the paper's bounds are computed afresh, and the events A1–A6 are left out.
+    """
+    levels = sorted(set(map(canonical, epsilon or ())))
+    if set(levels) <= set(cube.epsilon.values):
+        return narrow(cube, epsilon=levels)
+    from sweep.theory.calculator import bounds_of  # SciPy is slow to load, and readers do without.
+
+    bounds = [bounds_of(read_problem(cube, name), levels) for name in cube.dataset.values]
+    demands = xr.concat(bounds, "dataset", data_vars="all")[["log10_eta_max", "log10_width_min"]]
+    return cube.drop_dims(["epsilon", "result"]).assign(demands)
+
+
+def is_searched(cube: xr.Dataset) -> bool:
+    """Whether a search has touched any part of the cube."""
+    return "adaptive" in cube.variables and bool((cube["adaptive"] == 1).values.any())
+
+
+def by_halves(
+    cube: xr.Dataset,
+    dims: Sequence[str],
+    is_small: Callable[[xr.Dataset], bool],
+    apply: Callable[[xr.Dataset], Result],
+    join: Callable[[list[Result], str], Result],
+) -> Result:
+    """Halve the cube until its blocks are small, `apply` a function to each, and join the results.
+
+    The first of `dims` is halved down to single labels before the next one is. `join` gets the
+    results of two halves, and the dimension along which they were split.
+    """
+    dim = next((dim for dim in dims if cube.sizes.get(dim, 1) > 1), None)
+    if dim is None or is_small(cube):
+        return apply(cube)
+    middle = cube.sizes[dim] // 2
+    halves = [cube.isel({dim: half}) for half in (slice(middle), slice(middle, None))]
+    return join([by_halves(half, dims, is_small, apply, join) for half in halves], dim)
+
+
+def with_axes(cube: xr.Dataset, axes: Iterable[str] = AXES) -> xr.Dataset:
+    """The cube, or a result of an analysis, with each axis that `.sel` reduced to a label put back.
+
+    A variable of the cube regains only the axes that it has in a store. Any other gets them all.
+    """
+    for axis in axes:
+        if axis in cube.coords and cube[axis].ndim == 0:
+            restored = {
+                name: values.variable.set_dims((axis, *values.dims))
+                for name, values in cube.items()
+                if name not in VARIABLES or axis in VARIABLES[str(name)].dims
+            }
+            cube = cube.assign_coords({axis: [cube[axis].item()]}).assign(restored)
+    return cube
 
 
 def with_constants(cube: xr.Dataset) -> xr.Dataset:

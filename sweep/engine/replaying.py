@@ -10,10 +10,9 @@ from sweep.core.model.start import draw_start
 from sweep.core.threads import one_blas_thread
 from sweep.core.train import Run, trace
 from sweep.cube import Store, open_cube, possible_options, read_problem
+from sweep.cube.selection import narrow, with_axes
 from sweep.cube.variables import RUN_DIMS
 from sweep.errors import InputError
-from sweep.tables.frames import with_axes
-from sweep.tables.selection import narrow
 from sweep.wording.numbers import listing
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from distributed import Client
 
-from sweep.analysis.adaptive import Goal, Search, Step
+from sweep.analysis.adaptive import Goal, SearchPolicy, SearchState
 from sweep.core.arrays import Booleans, Integers
 from sweep.core.deciding.verdict import Verdict, classify
 from sweep.cube import Store, Writer
@@ -21,6 +21,7 @@ from sweep.engine.grid_runs import GridRuns
 from sweep.engine.loading import LoadedSpec, SpecLike, load_with_data
 from sweep.engine.running import drive, writing
 from sweep.errors import InputError
+from sweep.spec import Spec
 
 logger = logging.getLogger("sweep")
 
@@ -38,7 +39,7 @@ def search(
     progress: bool | Listener = True,
     factor: float = 1.5,
     budget: int | None = None,
-    rate: float = 1.0,
+    rate: float | None = None,
     confidence: float = 0.95,
 ) -> xr.Dataset:
     """Run only the seeds that narrow the brackets of the smallest width, and return the cube.
@@ -59,7 +60,7 @@ def search(
         The most runs to use. By default only the spec's seeds limit them.
     rate
         The rate that a run must keep, as a multiple of Theorem 4.3's. It must be among the spec's
-        `rates`.
+        `rates`. By default it is 1 if they have it, and otherwise their first.
     confidence
         The confidence level of the brackets.
 
@@ -70,8 +71,7 @@ def search(
     """
     goal = Goal(factor, confidence, budget)
     study = load_with_data(spec)
-    if rate not in study.spec.plan.rates:
-        raise InputError(f"A search at rate {rate!r} needs it among `rates` in the [train] table.")
+    rate = search_rate(study.spec, rate)
     cluster = ClusterChoice(client, workers, scheduler, study.spec.cluster)
     with writing(study, store, adaptive=True) as (writer, signals), listening(progress) as listener:
         work = _SearchRuns(study, writer, goal, rate)
@@ -89,6 +89,16 @@ def search(
     return writer.cube()
 
 
+def search_rate(spec: Spec, rate: float | None) -> float:
+    """The rate that a search of this spec aims at, given its `rate` argument."""
+    rates = spec.plan.rates
+    if rate is None:
+        return 1.0 if 1 in rates else rates[0]
+    if rate not in rates:
+        raise InputError(f"A search at rate {rate!r} needs it among `rates` in the [train] table.")
+    return rate
+
+
 class _SearchRuns(GridRuns):
     """The runs of a grid that the search's policy asks for.
 
@@ -96,7 +106,7 @@ class _SearchRuns(GridRuns):
     it does, so the store does not depend on the size or the timing of the cluster.
     """
 
-    step: Step
+    step: SearchState
 
     def __init__(self, study: LoadedSpec, writer: Writer, goal: Goal, rate: float) -> None:
         super().__init__(study, writer)
@@ -104,7 +114,7 @@ class _SearchRuns(GridRuns):
         self._verdict = classify(writer.read("rate_low"), writer.read("rate_high"), rate)
         self._verdict[writer.missing.runs] = Verdict.PENDING
         grid = study.spec.grid
-        self._policy = Search(self._verdict, grid.width, grid.epsilon, goal)
+        self._policy = SearchPolicy(self._verdict, grid.width, grid.epsilon, goal)
         self._ahead = np.zeros(self._verdict.shape[:-1], np.int64)
         self._wanted = self._leading(self._ahead)
         self._held_runs: list[tuple[Integers, dict[str, np.ndarray]]] = []

@@ -4,15 +4,15 @@ Each function takes a cube or a selection of one, and `ax=`, and returns a `Draw
 one η or one ε takes the middle one, so select to choose another.
 """
 
-from sweep.figures.diagnostics import plot_gram, plot_movement, plot_training
 from sweep.figures.drawing import Drawing, Unsupported
-from sweep.figures.failure import plot_failure, plot_horizon
+from sweep.figures.failure_curves import plot_failure, plot_horizon
+from sweep.figures.lazy_training import plot_gram, plot_movement, plot_training
 from sweep.figures.loss import plot_loss
 from sweep.figures.phase import plot_phase
-from sweep.figures.proof import plot_events, plot_proof
+from sweep.figures.proof_slack import plot_events, plot_proof
 from sweep.figures.rate import plot_rate
+from sweep.figures.smallest_widths import plot_scaling, plot_threshold
 from sweep.figures.style import STYLE
-from sweep.figures.threshold import plot_scaling, plot_threshold
 from sweep.figures.writing import Written, write_figures
 
 __all__ = [

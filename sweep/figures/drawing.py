@@ -19,7 +19,8 @@ from sweep.figures.style import COLUMN, PAGE, styled
 from sweep.tables import to_csv
 from sweep.tables.formats import tex_text
 
-Target: TypeAlias = Axes | Sequence[Axes] | np.ndarray | None
+#: Where to draw: one axes for each panel, one subplot to divide, or None for a new figure.
+AxesArgument: TypeAlias = Axes | Sequence[Axes] | np.ndarray | None
 
 
 class Unsupported(InputError):
@@ -42,6 +43,13 @@ class Drawing:
         """Write `stem` with the endings .pdf, .png, .csv, and .txt and .tex for the caption.
 
         Only files that sweep wrote are replaced: if another is in the way, nothing is written.
+
+        Parameters
+        ----------
+        stem
+            The path of the files, without an ending.
+        force
+            Whether to replace files that sweep did not write, or that have been edited since.
         """
         stem = Path(os.path.expanduser(stem))
         with staging(stem.parent, force) as drafts:
@@ -73,7 +81,7 @@ def write_drawing(drawing: Drawing, stem: Path) -> None:
     drawing.figure.set_layout_engine(layout)
 
 
-def panels(ax: Target, count: int = 1, *, stacked: bool = False) -> list[Axes]:
+def panels(ax: AxesArgument, count: int = 1, *, stacked: bool = False) -> list[Axes]:
     """`count` axes: the caller's, the place of the caller's one axes divided, or a new figure."""
     shape = (count, 1) if stacked else (1, count)
     heights = [2, 3] if stacked and count == 2 else None

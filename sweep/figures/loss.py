@@ -4,21 +4,41 @@ import xarray as xr
 
 from sweep.analysis import loss_quantiles
 from sweep.analysis.inference import Interval
-from sweep.figures.drawing import Drawing, Target, Unsupported, panels
+from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.marks import band, by_quantile, heading, on_scale
 from sweep.figures.scales import drawable, log_y
 from sweep.figures.style import GREY, RED, ramp, styled
 from sweep.figures.view import curve_view, table
 
-#: A quantile is drawn while the runs that have stopped leave it open by less than this factor.
+#: Runs that have stopped leave a quantile known only between two values. It is drawn while those
+#: differ by less than this factor.
 LOOSEST = 3
 
 
 @styled
 def plot_loss(
-    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+    cube: xr.Dataset,
+    *,
+    ax: AxesArgument = None,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
-    """Quantiles of E(n)/E(0) at up to four widths."""
+    """Quantiles of E(n)/E(0) at up to four widths.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = curve_view(cube, 1.0, confidence, interval).some_widths()
     numbers = table(loss_quantiles(view.cube, **view.intervals))
     numbers["known"] = numbers.estimate_high < LOOSEST * numbers.estimate_low

@@ -84,6 +84,7 @@ def width_brackets(ax: Axes, rows: pd.DataFrame, heights: ArrayLike, linewidth: 
 
 
 def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **fill: Any) -> None:
+    """A shaded band between two curves, cut at the ends of the axis."""
     fill = {"alpha": 0.16, "linewidth": 0, **fill}
     ax.fill_between(x, inside(ax, low), inside(ax, high), color=colour, **fill)
 

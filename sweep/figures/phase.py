@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from numpy.typing import ArrayLike
 
-from sweep.analysis.counting import Rate
+from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
-from sweep.figures.drawing import Drawing, Target, panels
-from sweep.figures.failure import COUNTING
+from sweep.figures.drawing import AxesArgument, Drawing, panels
+from sweep.figures.failure_curves import COUNTING
 from sweep.figures.marks import BRACKETS, heading, level, width_brackets
 from sweep.figures.scales import log_x, log_y
 from sweep.figures.style import INK, RED, styled
@@ -22,12 +22,27 @@ from sweep.wording.numbers import label, number
 def plot_phase(
     cube: xr.Dataset,
     *,
-    ax: Target = None,
+    ax: AxesArgument = None,
     rate: Rate = 1.0,
     confidence: float = 0.95,
     interval: Interval = "anytime",
 ) -> Drawing:
-    """The failure probability over the widths and the η, with the stability limit."""
+    """The failure probability over the widths and the η, with the stability limit.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    rate, confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = dataset_view(cube, rate, confidence, interval).one_epsilon()
     view.needs("width", "widths")
     view.needs("eta", "values of η")

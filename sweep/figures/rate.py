@@ -5,7 +5,7 @@ import xarray as xr
 
 from sweep.analysis import rate_quantiles
 from sweep.analysis.inference import Interval
-from sweep.figures.drawing import Drawing, Target, Unsupported, panels
+from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.marks import band, by_quantile, heading, inside, level, whiskers
 from sweep.figures.scales import log_x
 from sweep.figures.style import BLUE, INK, RED, styled
@@ -14,9 +14,28 @@ from sweep.figures.view import curve_view, table
 
 @styled
 def plot_rate(
-    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+    cube: xr.Dataset,
+    *,
+    ax: AxesArgument = None,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
-    """Quantiles of the largest rate at which a run holds, against the width."""
+    """Quantiles of the largest rate at which a run holds, against the width.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = curve_view(cube, 1.0, confidence, interval)
     infinite = view.cube.rate_infinite_width.item()
     numbers = table(rate_quantiles(view.cube, **view.intervals)).query("runs > 0")

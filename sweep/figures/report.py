@@ -9,7 +9,7 @@ import xarray as xr
 from jinja2 import StrictUndefined, Template
 from PIL import Image
 
-from sweep.analysis.counting import Rate
+from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
 from sweep.figures.style import COLUMN, STYLE
 from sweep.tables import readable

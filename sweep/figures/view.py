@@ -9,19 +9,18 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis import failure_probability, smallest_width
-from sweep.analysis.counting import CAPITAL_LAMBDA, Rate, verdicts_at
+from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate
+from sweep.analysis.counting import verdicts_at
 from sweep.analysis.inference import Interval
-from sweep.analysis.selection import is_searched
 from sweep.core.deciding.verdict import Verdict
 from sweep.cube import read_manifest, read_setting
-from sweep.cube.selection import with_constants
+from sweep.cube.selection import is_searched, with_axes, with_constants
 from sweep.errors import InputError
 from sweep.figures.drawing import Unsupported
 from sweep.tables import tidy
 from sweep.tables.results import percent
 from sweep.wording.numbers import label
 
-AXES = ("dataset", "width", "eta", "epsilon")
 METHODS = {
     "anytime": "from confidence sequences, which allow for seeds added after a look",
     "fixed": "for a number of seeds that was chosen beforehand",
@@ -66,7 +65,7 @@ class View:
         return cells[axis].unique().tolist()
 
     def some_widths(self) -> "View":
-        """As many widths as one panel can tell apart."""
+        """At most four widths, which is as many as one panel can tell apart."""
         return self.keep(width=spread(self.measured("width"), 4))
 
     def one_eta(self) -> "View":
@@ -80,6 +79,7 @@ class View:
         return self.keep(epsilon=[middle(self.labels("epsilon"))])
 
     def needs(self, axis: str, what: str) -> None:
+        """Refuse the figure unless this axis has two or more labels with runs."""
         if len(self.labels(axis) if axis == "epsilon" else self.measured(axis)) < 2:
             raise Unsupported(f"It needs two or more {what}.")
 
@@ -109,7 +109,7 @@ class View:
         facts = [
             f"Data: {self._data()}; η = {_span(etas[0], etas[-1])}{unit}.",
             self._network(),
-            "Some cells are unfinished." if unfinished else "",
+            "Some runs are still pending." if unfinished else "",
             f"{_span(runs.min().item(), runs.max().item())} seeds per cell; rate {rate};",
             f"{percent(attrs['confidence'])} confidence, {METHODS[self.intervals['interval']]}.",
         ]
@@ -136,6 +136,7 @@ class View:
 
 
 def view_of(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval) -> View:
+    """The view of the datasets that have runs."""
     intervals = Intervals(confidence=confidence, interval=interval)
     failure = failure_probability(cube, rate, **intervals)
     view = View(with_constants(cube), failure, rate, intervals)
@@ -157,14 +158,14 @@ def curve_view(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interv
 
 def table(arrays: xr.Dataset) -> pd.DataFrame:
     """One row for each point, with a column also for an axis that was narrowed to one label."""
-    scalars = [axis for axis in AXES if axis in arrays.coords and axis not in arrays.dims]
-    arrays = arrays.compute().expand_dims(scalars)
+    arrays = with_axes(arrays.compute(), ["dataset", "width", "eta", "epsilon"])
     if "dataset" in arrays.dims:
         arrays = arrays.assign_coords(dataset=arrays.dataset.values.astype(object))
     return tidy(arrays)
 
 
 def middle(labels: Sequence[Any]) -> Any:
+    """The middle label, or the later of two."""
     return labels[len(labels) // 2]
 
 

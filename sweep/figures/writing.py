@@ -13,20 +13,20 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.counting import Rate
+from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
 from sweep.cube import Store, open_cube
 from sweep.errors import InputError
-from sweep.figures.diagnostics import plot_gram, plot_movement, plot_training
 from sweep.figures.drawing import Drawing, Unsupported, write_drawing
-from sweep.figures.failure import plot_failure, plot_horizon
+from sweep.figures.failure_curves import plot_failure, plot_horizon
 from sweep.figures.files import staging
+from sweep.figures.lazy_training import plot_gram, plot_movement, plot_training
 from sweep.figures.loss import plot_loss
 from sweep.figures.phase import plot_phase
-from sweep.figures.proof import plot_events, plot_proof
+from sweep.figures.proof_slack import plot_events, plot_proof
 from sweep.figures.rate import plot_rate
 from sweep.figures.report import Exhibit, render_report
-from sweep.figures.threshold import plot_scaling, plot_threshold
+from sweep.figures.smallest_widths import plot_scaling, plot_threshold
 from sweep.figures.view import view_of
 
 logger = logging.getLogger("sweep")
@@ -82,6 +82,22 @@ def write_figures(
 
     A figure that the cube cannot support is skipped, and the reason is logged and returned.
     Only files that sweep wrote are replaced: if another is in the way, nothing is written.
+
+    Parameters
+    ----------
+    store
+        A path or an `s3://` URL, or a cube or any selection of one.
+    out
+        The folder to write in. It is made if need be.
+    rate, confidence, interval
+        As for `sweep.failure_probability`.
+    force
+        Whether to replace files that sweep did not write, or that have been edited since.
+
+    Returns
+    -------
+    Written
+        The paths of the report and the figures, and the reason for each figure left out.
     """
     cube = store if isinstance(store, xr.Dataset) else open_cube(store)
     view_of(cube, rate, confidence, interval)  # refuses bad arguments and an empty cube at once

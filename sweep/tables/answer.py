@@ -7,14 +7,15 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from sweep.analysis.counting import Rate, finished, rate_multiple, verdicts_at
+from sweep.analysis.arguments import Rate
+from sweep.analysis.counting import finished, rate_multiple, verdicts_at
 from sweep.analysis.inference import Interval
-from sweep.analysis.selection import NOT_ASKED, is_searched
-from sweep.analysis.undecided import undecided_by_cause
+from sweep.analysis.obstacles import undecided_by_cause
+from sweep.analysis.reading import ABSENT
 from sweep.core.deciding.verdict import Verdict
 from sweep.cube import read_manifest
+from sweep.cube.selection import is_searched, with_axes, with_constants
 from sweep.tables.formats import paragraph, to_text
-from sweep.tables.frames import with_axes
 from sweep.tables.results import percent, rate_in_words, threshold_table
 from sweep.wording.advice import Cause, explain_undecided
 from sweep.wording.numbers import counted, label, listing, power_of_ten
@@ -24,7 +25,7 @@ def answer(
     cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, interval: Interval = "anytime"
 ) -> str:
     """The smallest width and its bracket for each dataset, η and ε, and what limits them."""
-    cube = with_axes(cube)
+    cube = with_axes(with_constants(cube))
     table = threshold_table(cube, rate, confidence, interval)
     verdict = verdicts_at(cube, rate)
     question = (
@@ -49,7 +50,7 @@ def heading(dataset: str, samples: int, dim: int) -> str:
 
 
 def _table(rows: pd.DataFrame, confidence: float) -> str:
-    cells = [
+    entries = [
         {
             "η": label(row.eta),
             "ε": label(row.epsilon),
@@ -59,7 +60,7 @@ def _table(rows: pd.DataFrame, confidence: float) -> str:
         }
         for row in rows.itertuples()
     ]
-    return to_text(pd.DataFrame(cells), right=cells[0])
+    return to_text(pd.DataFrame(entries), right=entries[0])
 
 
 def estimate_in_words(width: float) -> str:
@@ -85,7 +86,7 @@ def _about_runs(data: xr.Dataset, verdict: xr.DataArray, rate: Rate) -> Iterator
     """The runs of one dataset that neither hold nor fail, and why."""
     # A search leaves most runs pending on purpose.
     searched = is_searched(data)
-    runs = counted(int((finished(verdict) if searched else verdict != NOT_ASKED).sum()), "run")
+    runs = counted(int((finished(verdict) if searched else verdict != ABSENT).sum()), "run")
     causes = {
         Cause(str(cause)): int(count)
         for cause, count in undecided_by_cause(data, verdict, rate).sum().items()
@@ -131,7 +132,7 @@ def _about_study(cube: xr.Dataset, verdict: xr.DataArray, interval: Interval) ->
     study = read_manifest(cube)
     seeds = counted(cube.sizes["seed"], "seed")
     yield f"Widths tried: {listing(cube.width.values.tolist())};"
-    searched, uneven = is_searched(cube), (verdict == NOT_ASKED).any()
+    searched, uneven = is_searched(cube), (verdict == ABSENT).any()
     yield f"up to {seeds} each." if searched or uneven else f"{seeds} each."
     if searched:
         yield "A search chose how many, and the brackets allow for that."

@@ -1,6 +1,5 @@
 """One row for each finished run, written a block at a time."""
 
-from collections.abc import Iterator
 from typing import BinaryIO
 
 import pandas as pd
@@ -9,8 +8,10 @@ import xarray as xr
 from pyarrow.csv import CSVWriter
 from pyarrow.parquet import ParquetWriter
 
-from sweep.analysis.counting import Rate, as_words, finished, verdicts_at
+from sweep.analysis.arguments import Rate
+from sweep.analysis.counting import as_words, finished, verdicts_at
 from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.cube.selection import by_halves
 from sweep.cube.variables import MEASURED, RUN_DIMS
 from sweep.tables.formats import without_formulas
 from sweep.tables.frames import tidy
@@ -36,17 +37,15 @@ def export_runs(cube: xr.Dataset, file: BinaryIO, *, parquet: bool, rate: Rate =
     return count
 
 
-def _blocks(cube: xr.Dataset) -> Iterator[xr.Dataset]:
-    """Parts that fit in memory and hold a finished run, in the order of the rows."""
-    if not cube.verdict.any():
-        return
-    if cube.verdict.size <= BLOCK_RUNS:
-        yield cube
-        return
-    dim = next(dim for dim in RUN_DIMS if cube.sizes[dim] > 1)
-    middle = cube.sizes[dim] // 2
-    for half in (slice(middle), slice(middle, None)):
-        yield from _blocks(cube.isel({dim: half}))
+def _blocks(cube: xr.Dataset) -> list[xr.Dataset]:
+    """Lazy parts that fit in memory and hold a finished run, in the order of the rows."""
+    return by_halves(
+        cube,
+        RUN_DIMS,
+        is_small=lambda block: block.verdict.size <= BLOCK_RUNS or not block.verdict.any(),
+        apply=lambda block: [block] if block.verdict.any() else [],
+        join=lambda halves, _: halves[0] + halves[1],
+    )
 
 
 def _runs(cube: xr.Dataset, rate: Rate) -> pd.DataFrame:

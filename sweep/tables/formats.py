@@ -16,12 +16,18 @@ from sweep.wording.numbers import label, number, power_of_ten
 
 PAGE_COLUMNS = 79
 GREEK = {"eta": "η", "epsilon": "ε"}
-# A spreadsheet evaluates a cell that starts so.
+# A spreadsheet evaluates text that starts like this.
 FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
 
 
 def readable(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with every cell as people read it. A column `log10_x` becomes `x`."""
+    """The frame with every entry as people read it. A column `log10_x` becomes `x`.
+
+    Parameters
+    ----------
+    frame
+        The table, such as one from `tidy`.
+    """
     columns = {str(name).removeprefix("log10_"): _words(frame[name]) for name in frame}
     words = pd.DataFrame(columns, dtype=object)
     words.attrs = frame.attrs
@@ -37,19 +43,33 @@ def paragraph(text: str, indent: str = "") -> str:
 
 
 def to_text(frame: pd.DataFrame, right: Container[str] = ()) -> str:
-    """Aligned columns, never cut or wrapped. Numbers and the columns in `right` are flush right."""
+    """Aligned columns, never cut or wrapped. Numbers and the columns in `right` are flush right.
+
+    Parameters
+    ----------
+    frame
+        The table, such as one from `tidy`.
+    right
+        The names of further columns to set flush right.
+    """
     frame, columns = _flat(frame), []
     for source, (name, words) in zip(frame, readable(frame).items(), strict=True):
-        cells = [str(name), *words]
-        width = max(map(cell_len, cells))
-        cells.insert(1, "-" * width)
+        entries = [str(name), *words]
+        width = max(map(cell_len, entries))
+        entries.insert(1, "-" * width)
         pad = str.rjust if _holds_numbers(frame[source]) or source in right else str.ljust
-        columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+        columns.append([pad(entry, width + len(entry) - cell_len(entry)) for entry in entries])
     return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
 
 
 def to_csv(frame: pd.DataFrame) -> str:
-    """CSV at full precision, and safe to open in a spreadsheet."""
+    """CSV at full precision, and safe to open in a spreadsheet.
+
+    Parameters
+    ----------
+    frame
+        The table, such as one from `tidy`.
+    """
     return without_formulas(_flat(frame)).to_csv(index=False, lineterminator="\n")
 
 
@@ -70,6 +90,11 @@ def to_json(frame: pd.DataFrame) -> str:
     """Strict JSON, one object a row. NaN is null, and ±∞ is the string "Infinity" or "-Infinity".
 
     Python's `float` and JavaScript's `Number` both read those strings.
+
+    Parameters
+    ----------
+    frame
+        The table, such as one from `tidy`.
     """
 
     def strict(value: Any) -> Any:
@@ -84,7 +109,13 @@ def to_json(frame: pd.DataFrame) -> str:
 
 
 def to_latex(frame: pd.DataFrame) -> str:
-    """A `tabular` to `\\input` in a paper that loads booktabs."""
+    """A `tabular` to `\\input` in a paper that loads booktabs.
+
+    Parameters
+    ----------
+    frame
+        The table, such as one from `tidy`.
+    """
     frame = _flat(frame)
     numeric = [_holds_numbers(frame[name]) for name in frame]
     writers = [_tex_number if is_number else tex_text for is_number in numeric]
@@ -92,7 +123,7 @@ def to_latex(frame: pd.DataFrame) -> str:
     words = readable(frame)
     titles = [" ".join(GREEK.get(word, word) for word in name.split("_")) for name in words]
     rows = [
-        " & ".join(write(cell) for write, cell in zip(writers, row, strict=True)) + r" \\"
+        " & ".join(write(entry) for write, entry in zip(writers, row, strict=True)) + r" \\"
         for row in words.itertuples(index=False)
     ]
     lines = [

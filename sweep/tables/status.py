@@ -10,21 +10,22 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.counting import finished, verdicts_at
-from sweep.analysis.selection import NOT_ASKED
+from sweep.analysis.reading import ABSENT
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.cube import read_manifest
+from sweep.cube.selection import AXES, with_axes, with_constants
 from sweep.tables.answer import heading
 from sweep.tables.formats import paragraph, to_text
-from sweep.tables.frames import AXES, with_axes
 from sweep.wording.numbers import counted, listing
 
 MOST_ERRORS = 10
 
 
 def status(cube: xr.Dataset) -> str:
-    cube = with_axes(cube)
+    """What `sweep status` prints."""
+    cube = with_axes(with_constants(cube))
     verdict = verdicts_at(cube, 1)
-    done, asked = finished(verdict), int((verdict != NOT_ASKED).sum())
+    done, asked = finished(verdict), int((verdict != ABSENT).sum())
     progress = f"{int(done.sum()):,} of {counted(asked, 'run')} finished."
     if cube.adaptive.any():
         progress += " A search has chosen the seeds, and leaves pending those it does not need."
@@ -51,14 +52,14 @@ def _counts(codes: xr.DataArray, flags: type[IntEnum]) -> pd.DataFrame:
 
 
 def _errors(cube: xr.Dataset) -> Iterator[str]:
-    cells = np.argwhere(cube.verdict.values == Verdict.ERROR)
-    if len(cells):
-        yield f"{counted(len(cells), 'run')} ended in an error. Run the study again to retry."
-    for cell in cells[:MOST_ERRORS]:
-        run = cube.error[tuple(cell)]
+    runs = np.argwhere(cube.verdict.values == Verdict.ERROR)
+    if len(runs):
+        yield f"{counted(len(runs), 'run')} ended in an error. Run the study again to retry."
+    for position in runs[:MOST_ERRORS]:
+        run = cube.error[tuple(position)]
         where = ", ".join(f"{axis} {run[axis].item()}" for axis in cube.verdict.dims)
         yield f"* {where}: {run.item()}"
-    if len(cells) > MOST_ERRORS:
+    if len(runs) > MOST_ERRORS:
         yield "* `sweep export` has the messages of the others."
 
 

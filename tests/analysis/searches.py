@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sweep.analysis.adaptive import Search
+from sweep.analysis.adaptive import SearchPolicy
 from sweep.analysis.inference import Inference
 from sweep.analysis.threshold import Counts, bracket
 from sweep.core.deciding.verdict import Verdict
@@ -40,7 +40,7 @@ def draw(curve, searches, seeds, rng):
 def simulate(truth, widths, epsilon, goal, verdict=None):
     """Search to the end, and return the last step and the number of runs in each round."""
     verdict = np.zeros_like(truth) if verdict is None else verdict
-    search, rounds = Search(verdict, widths, epsilon, goal), []
+    search, rounds = SearchPolicy(verdict, widths, epsilon, goal), []
     while True:
         step = search.next_runs(verdict)
         missing = pending(step, verdict)

@@ -1,20 +1,46 @@
+import inspect
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray as xr
 
 import sweep
+from sweep.analysis.accessor import ANALYSES
 from tests.analysis.cubes import cube_of, fill, full_cube
+
+ROOT = Path(__file__).parents[2]
 
 
 def test_each_analysis_is_a_method():
     cube = full_cube()
     xr.testing.assert_identical(cube.sweep.smallest_width(1.05), sweep.smallest_width(cube, 1.05))
     assert cube.sweep.failed_seeds.__doc__ == sweep.failed_seeds.__doc__
-    with pytest.raises(AttributeError, match="smallest_width"):
-        cube.sweep.least_width()
+    assert {name for name in dir(cube.sweep) if not name.startswith("_")} == {
+        *ANALYSES,
+        "stop_reasons",
+        "verdicts",
+    }
+    assert "cube" not in inspect.signature(cube.sweep.smallest_width).parameters
+
+
+def test_mypy_checks_the_methods(tmp_path):
+    program = """
+import sweep
+from sweep.analysis.accessor import Accessor
+methods = Accessor(sweep.open_cube("study.zarr"))
+reveal_type(methods.smallest_width(1.5, interval="fixed"))
+methods.smallest_width(interval="exact")
+methods.least_width()
+"""
+    (script := tmp_path / "script.py").write_text(program)
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", script]
+    said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
+    assert 'Revealed type is "xarray.core.dataset.Dataset"' in said
+    assert 'Argument "interval"' in said and 'no attribute "least_width"' in said
+    assert said.count(": error: ") == 2
 
 
 def test_codes_read_as_words():

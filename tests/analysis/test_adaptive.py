@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sweep
-from sweep.analysis.adaptive import Goal, Search
+from sweep.analysis.adaptive import Goal, SearchPolicy
 from tests.analysis.cubes import FAILS, HOLDS, UNDECIDED, cube_of
 from tests.analysis.searches import (
     CURVES,
@@ -61,20 +61,20 @@ def test_neither_the_order_of_arrival_nor_a_restart_changes_the_runs(budget):
     truth, goal = reference_verdicts(3), Goal(budget=budget)
     expected, verdict = np.zeros_like(truth), np.zeros_like(truth)
     simulate(truth, WIDTHS, EPSILON, goal, expected)
-    rng, search = np.random.default_rng(1), Search(verdict, WIDTHS, EPSILON, goal)
+    rng, search = np.random.default_rng(1), SearchPolicy(verdict, WIDTHS, EPSILON, goal)
     while (missing := pending(search.next_runs(verdict), verdict)).any():
         # Failures and the first dataset arrive early, and some batches never finish a cell.
         early = (truth == FAILS) | (rng.random((3, 25, 1, 1)) < [[[[1]]], [[[0.8]]], [[[0.6]]]])
         np.copyto(verdict, truth, where=missing & early)
         if rng.random() < 0.1:
-            search = Search(verdict, WIDTHS, EPSILON, goal)
+            search = SearchPolicy(verdict, WIDTHS, EPSILON, goal)
     np.testing.assert_array_equal(verdict, expected)
 
 
 def test_a_curve_does_not_wait_for_another():
     truth = reference_verdicts(2)
     verdict = np.zeros_like(truth)
-    search = Search(verdict, WIDTHS, EPSILON, Goal())
+    search = SearchPolicy(verdict, WIDTHS, EPSILON, Goal())
     while (missing := pending(step := search.next_runs(verdict), verdict))[0].any():
         np.copyto(verdict[0], truth[0], where=missing[0])
     assert step.closed[0].all() and not step.closed[1].any()

@@ -8,7 +8,7 @@ import sweep
 from sweep.figures import plot_failure
 from sweep.tables.answer import answer
 from tests.analysis.cubes import FAILS, HOLDS, cube_of, failing, full_cube
-from tests.analysis.test_selection import ARRAYS, analysis
+from tests.analysis.test_every_analysis import ARRAYS, analysis
 
 CUBE = full_cube()
 

@@ -101,7 +101,7 @@ def test_a_scalar_selection_reads_as_a_list_of_one(words):
     assert words(cube.sel(one)) == words(cube.sel({axis: [one[axis]] for axis in one}))
 
 
-def test_status_lists_errors_with_their_cells():
+def test_status_lists_errors_with_their_labels():
     cube = study([0, 0])
     cube.verdict.values[0, 1, 0, 3:15] = ERROR
     cube.error.values[0, 1, 0, 3:15] = "[b]boom"

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from sweep.analysis import diagnostic_quantiles, width_slopes
 from sweep.analysis.inference import Interval
-from sweep.figures.drawing import Drawing, Target, Unsupported, panels
+from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.marks import band, by_quantile, fit_words, heading, level, on_scale, side_note
 from sweep.figures.scales import drawable, log_x, log_y
 from sweep.figures.style import BLUE, GREY, MARKERS, RED, ramp, styled
@@ -25,9 +25,28 @@ END = "The end of a run is the step at which it stopped."
 
 @styled
 def plot_gram(
-    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+    cube: xr.Dataset,
+    *,
+    ax: AxesArgument = None,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
-    """The Gram matrices' least eigenvalues, their distance from the limits and their drift."""
+    """The Gram matrices' least eigenvalues, their distance from the limits and their drift.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = curve_view(cube, 1.0, confidence, interval)
     distances = {f"distance_{gram}_initial": symbol for gram, symbol in GRAMS.items()}
     drifts = {f"drift_{gram}_final": symbol for gram, symbol in GRAMS.items()}
@@ -58,9 +77,28 @@ def plot_gram(
 
 @styled
 def plot_movement(
-    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+    cube: xr.Dataset,
+    *,
+    ax: AxesArgument = None,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
-    """The largest movement of a neuron and the share of flipped activations, against the width."""
+    """The largest movement of a neuron and the share of flipped activations, against the width.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = curve_view(cube, 1.0, confidence, interval)
     moved = {"weight_movement_final": "Weights", "bias_movement_final": "Biases"}
     flipped = {"flipped_share_final": "Activations"}
@@ -80,9 +118,28 @@ def plot_movement(
 
 @styled
 def plot_training(
-    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+    cube: xr.Dataset,
+    *,
+    ax: AxesArgument = None,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
-    """The share of flipped activations and the largest movement against the step."""
+    """The share of flipped activations and the largest movement against the step.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = curve_view(cube, 1.0, confidence, interval).some_widths()
     titles = {"flipped_share_probe": FLIPS, "weight_movement_probe": MOVEMENT}
     numbers = table(diagnostic_quantiles(view.cube, titles, **view.intervals))

@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from sweep.analysis.counting import counted, has_result
+from sweep.analysis.arguments import inference_for, numbers
+from sweep.analysis.counting import counted_runs, has_result
 from sweep.analysis.inference import Inference, Interval
-from sweep.analysis.selection import inference_for, numbers
 from sweep.core.arrays import Floats
 
 #: The two ends give an `estimate` if they differ by no more than this share.
@@ -16,7 +16,7 @@ AGREEMENT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class QuantileEstimator:
     """Which quantiles to take, and how to bound them."""
 
     quantiles: Floats
@@ -25,18 +25,18 @@ class Summary:
     @classmethod
     def of(
         cls, cube: xr.Dataset, quantiles: ArrayLike, confidence: float, interval: Interval
-    ) -> "Summary":
+    ) -> "QuantileEstimator":
         levels = numbers(quantiles, "quantiles", "between 0 and 1", lambda q: (q > 0) & (q < 1))
         return cls(levels, inference_for(cube, confidence, interval))
 
     def between(
         self, low: xr.DataArray, high: xr.DataArray, verdict: xr.DataArray, least: float = 0.0
     ) -> xr.Dataset:
-        """Quantiles over the counted seeds, whatever each value is between `low` and `high`.
+        """Quantiles over the counted runs, each of whose values lies between `low` and `high`.
 
         A missing end, like the value of a run in error, can be anything from `least` up.
         """
-        prefix, known = counted(verdict), has_result(verdict)
+        prefix, known = counted_runs(verdict), has_result(verdict)
         runs = prefix.sum("seed")
         quantile = xr.DataArray(self.quantiles, coords={"quantile": self.quantiles})
         # Rounding keeps 0.07 · 100 from becoming rank 8.

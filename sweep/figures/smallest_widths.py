@@ -9,10 +9,10 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from sweep.analysis import scaling_exponents
-from sweep.analysis.counting import Rate
+from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
 from sweep.errors import InputError
-from sweep.figures.drawing import Drawing, Target, Unsupported, panels
+from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.marks import (
     BRACKETS,
     dodged,
@@ -47,12 +47,27 @@ READING = (
 def plot_threshold(
     cube: xr.Dataset,
     *,
-    ax: Target = None,
+    ax: AxesArgument = None,
     rate: Rate = 1.0,
     confidence: float = 0.95,
     interval: Interval = "anytime",
 ) -> Drawing:
-    """The smallest width against 1/ε, at up to four η."""
+    """The smallest width against 1/ε, at up to four η.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    rate, confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = dataset_view(cube, rate, confidence, interval)
     view.needs("width", "widths")
     view.needs("epsilon", "values of ε")
@@ -74,12 +89,29 @@ def plot_scaling(
     cube: xr.Dataset,
     against: Against = "samples",
     *,
-    ax: Target = None,
+    ax: AxesArgument = None,
     rate: Rate = 1.0,
     confidence: float = 0.95,
     interval: Interval = "anytime",
 ) -> Drawing:
-    """The smallest width of each dataset against its m, its dimension or its 1/(λ+μ)."""
+    """The smallest width of each dataset against its m, its dimension or its 1/(λ+μ).
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with several datasets.
+    against
+        "samples" for m, "dim", or "inverse_eigenvalue" for 1/(λ+μ).
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    rate, confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     if against not in get_args(Against):
         raise InputError(f"against is 'samples', 'dim' or 'inverse_eigenvalue', not {against!r}.")
     view = view_of(cube, rate, confidence, interval).one_eta().one_epsilon()
@@ -133,7 +165,7 @@ def _with_slopes(rows: pd.DataFrame, view: View, against: str) -> pd.DataFrame:
 
 
 def _draw(
-    target: Target, view: View, series: Mapping[str, pd.DataFrame], against: str, title: str
+    target: AxesArgument, view: View, series: Mapping[str, pd.DataFrame], against: str, title: str
 ) -> list[Axes]:
     """Two panels with their own scales: on one, the measured widths would be a flat line."""
     rows, grid = pd.concat(series.values()), view.labels("width")

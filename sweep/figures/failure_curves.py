@@ -5,9 +5,9 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis import failure_by_step
-from sweep.analysis.counting import Rate
+from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
-from sweep.figures.drawing import Drawing, Target, Unsupported, panels
+from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.marks import (
     BRACKETS,
     band,
@@ -32,12 +32,27 @@ COUNTING = (
 def plot_failure(
     cube: xr.Dataset,
     *,
-    ax: Target = None,
+    ax: AxesArgument = None,
     rate: Rate = 1.0,
     confidence: float = 0.95,
     interval: Interval = "anytime",
 ) -> Drawing:
-    """The failure probability against the width, with each ε and its smallest width."""
+    """The failure probability against the width, with each ε and its smallest width.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    rate, confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = curve_view(cube, rate, confidence, interval)
     view = view.keep(epsilon=spread(view.labels("epsilon"), 3))
     curve, brackets = table(view.failure), table(view.smallest_width())
@@ -76,9 +91,28 @@ def plot_failure(
 
 @styled
 def plot_horizon(
-    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+    cube: xr.Dataset,
+    *,
+    ax: AxesArgument = None,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
-    """The failures seen by step n, beside the failure probability for all steps."""
+    """The failures seen by step n, beside the failure probability for all steps.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = curve_view(cube, 1.0, confidence, interval)
     failing = table(view.failure).query("failures > 0")
     if failing.empty:

@@ -6,9 +6,9 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from sweep.analysis import event_frequencies, proof_trajectory
-from sweep.analysis.counting import Rate
+from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
-from sweep.figures.drawing import Drawing, Target, Unsupported, panels
+from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.marks import heading, level, on_scale
 from sweep.figures.phase import shares
 from sweep.figures.scales import decades, drawable, log_x, log_y
@@ -41,12 +41,27 @@ STEPS = {
 def plot_events(
     cube: xr.Dataset,
     *,
-    ax: Target = None,
+    ax: AxesArgument = None,
     rate: Rate = 1.0,
     confidence: float = 0.95,
     interval: Interval = "anytime",
 ) -> Drawing:
-    """How often starts meet A1–A6 at each width, and the widths that the paper's results demand."""
+    """How often starts meet A1–A6 at each width, and the widths that the paper's results demand.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    rate, confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = _papers_view(cube, rate, confidence, interval)
     events = table(event_frequencies(view.cube, **view.intervals))
     if not events.runs.any():
@@ -55,9 +70,9 @@ def plot_events(
     epsilon = label(view.labels("epsilon")[0])
 
     axes = left, right = panels(ax, 2)
-    cells = shares(left, events, "event", np.arange(len(EVENTS) + 1) - 0.5, "Share of the starts")
+    mesh = shares(left, events, "event", np.arange(len(EVENTS) + 1) - 0.5, "Share of the starts")
     left.set_yticks(range(len(EVENTS)), [f"{SUBJECTS[each.name]}, {each.name}" for each in EVENTS])
-    cells.set(edgecolor="white", linewidth=0.8)
+    mesh.set(edgecolor="white", linewidth=0.8)
     left.tick_params("y", length=0)
     left.set_ylim(len(EVENTS) - 0.5, -0.5)
     heading(left, f"{view.title}, ε = {epsilon}")
@@ -113,9 +128,28 @@ def _draw_ladder(ax: Axes, ladder: pd.DataFrame) -> None:
 
 @styled
 def plot_proof(
-    cube: xr.Dataset, *, ax: Target = None, confidence: float = 0.95, interval: Interval = "anytime"
+    cube: xr.Dataset,
+    *,
+    ax: AxesArgument = None,
+    confidence: float = 0.95,
+    interval: Interval = "anytime",
 ) -> Drawing:
-    """Measured movement and drift as multiples of what the proof allows, against the width."""
+    """Measured movement and drift as multiples of what the proof allows, against the width.
+
+    Parameters
+    ----------
+    cube
+        A cube, or a selection of one, with one dataset.
+    ax
+        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    confidence, interval
+        As for `sweep.failure_probability`.
+
+    Returns
+    -------
+    Drawing
+        The figure, with its numbers and its caption.
+    """
     view = _papers_view(cube, 1.0, confidence, interval)
     view.needs("width", "widths")
     medians = proof_trajectory(view.cube, 0.5, **view.intervals).isel(quantile=0)
