@@ -10,7 +10,7 @@ from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate, checked_rate
 from sweep.analysis.inference import Inference
 from sweep.analysis.reading import ABSENT, loaded, select
 from sweep.core.arrays import Booleans, Integers
-from sweep.core.deciding.verdict import Verdict, classify
+from sweep.core.deciding.verdict import Verdict, classify, has_result
 from sweep.errors import InputError
 
 
@@ -39,11 +39,6 @@ def rate_multiple(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
         )
     # Λ can underflow, and at a rate of 0 a loss that stalls would hold.
     return multiple.astype(float).clip(min=np.finfo(float).tiny)
-
-
-def has_result(verdict: xr.DataArray) -> xr.DataArray:
-    """The runs whose other variables mean something."""
-    return verdict.isin([Verdict.HOLDS, Verdict.FAILS, Verdict.UNDECIDED])
 
 
 def finished(verdict: xr.DataArray) -> xr.DataArray:

@@ -12,7 +12,6 @@ from sweep.analysis.counting import (
     as_words,
     counted_runs,
     finished,
-    has_result,
     proportion,
     tally,
     verdicts_at,
@@ -21,7 +20,7 @@ from sweep.analysis.inference import Inference, Interval
 from sweep.analysis.labelling import BOUNDS, COUNTS, described
 from sweep.analysis.reading import in_blocks, loaded, select
 from sweep.core.arrays import Floats, Integers
-from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import StopReason, Verdict, has_result
 from sweep.core.options import MOST_STEPS
 from sweep.cube.variables import RUN_DIMS
 from sweep.errors import InputError

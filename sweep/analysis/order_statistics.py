@@ -7,9 +7,10 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from sweep.analysis.arguments import inference_for, numbers
-from sweep.analysis.counting import counted_runs, has_result
+from sweep.analysis.counting import counted_runs
 from sweep.analysis.inference import Inference, Interval
 from sweep.core.arrays import Floats
+from sweep.core.deciding.verdict import has_result
 
 #: The two ends give an `estimate` if they differ by no more than this share.
 AGREEMENT = 0.05

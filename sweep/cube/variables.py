@@ -7,6 +7,7 @@ from typing import Any
 
 from sweep.core.deciding.verdict import Verdict
 from sweep.core.measuring.outcome import REPORTED
+from sweep.theory.long_names import LONG_NAMES
 
 RUN_DIMS = ("dataset", "width", "eta", "seed")
 START_DIMS = ("dataset", "width", "seed", "epsilon")
@@ -90,25 +91,25 @@ TABLES = (
     Variable("preprocessing", DATASET, "what was done to the data as given", TEXT),
     Variable("samples", DATASET, "number of samples m", "int64"),
     Variable("dim", DATASET, "dimension of the inputs", "int64"),
-    Variable("lambda_min_g", DATASET, "λ, least eigenvalue of the limiting G"),
-    Variable("lambda_min_h", DATASET, "μ, least eigenvalue of the limiting H"),
+    Variable("lambda_min_g", DATASET, LONG_NAMES["lambda_min_g"]),
+    Variable("lambda_min_h", DATASET, LONG_NAMES["lambda_min_h"]),
     Variable("norm_min", DATASET, "c, least norm of an input"),
     Variable("norm_max", DATASET, "C, largest norm of an input"),
     Variable("input_norm", DATASET, "Frobenius norm of the inputs"),
     Variable("label_norm", DATASET, "Euclidean norm of the labels"),
     Variable("decay", DATASET, "the envelope shrinks by 1 − η·decay a step"),
     Variable("stability_limit", DATASET, "η beyond which an infinitely wide network diverges"),
-    Variable("pairwise_independent", DATASET, "whether no input is a multiple of another", "bool"),
-    Variable("capital_lambda", DATASET, "Λ of Corollary 4.8"),
-    Variable("log10_capital_lambda", DATASET, "log10 of Λ"),
-    Variable("capital_lambda_rate", DATASET, "Λ as a multiple of Theorem 4.3's rate"),
+    Variable("pairwise_independent", DATASET, LONG_NAMES["pairwise_independent"], "bool"),
+    Variable("capital_lambda", DATASET, LONG_NAMES["capital_lambda"]),
+    Variable("log10_capital_lambda", DATASET, LONG_NAMES["log10_capital_lambda"]),
+    Variable("capital_lambda_rate", DATASET, LONG_NAMES["capital_lambda_rate"]),
     Variable("eta_absolute", ("dataset", "eta"), "step size η"),
     Variable("rate_infinite_width", ("dataset", "eta"), "rate of an infinitely wide network"),
-    Variable("eta_max", BOUND, "largest η that the result allows"),
-    Variable("log10_eta_max", BOUND, "log10 of the largest η that the result allows"),
-    Variable("log10_width_min", BOUND, "log10 of the least width that the result demands"),
-    Variable("binding", BOUND, "condition that sets the width, or the hypothesis that fails", TEXT),
-    Variable("applies", BOUND, "whether the data meet the result's hypotheses", "bool"),
+    Variable("eta_max", BOUND, LONG_NAMES["eta_max"]),
+    Variable("log10_eta_max", BOUND, LONG_NAMES["log10_eta_max"]),
+    Variable("log10_width_min", BOUND, LONG_NAMES["log10_width_min"]),
+    Variable("binding", BOUND, LONG_NAMES["binding"], TEXT),
+    Variable("applies", BOUND, LONG_NAMES["applies"], "bool"),
 )
 
 VARIABLES = {variable.name: variable for variable in (*COORDINATES, *RUNS, *EVENTS, *TABLES)}

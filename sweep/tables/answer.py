@@ -35,6 +35,8 @@ def answer(
     parts = [paragraph(question)]
     for name, rows in table.groupby("dataset", sort=False):
         data = cube.sel(dataset=name)
+        if data.samples.isnull():  # `where` has masked the whole dataset
+            continue
         notes = [*_about_runs(data, verdict.sel(dataset=name), rate), *_about_brackets(rows, data)]
         parts.append(
             paragraph(heading(str(name), int(data.samples), int(data.dim)))

@@ -11,6 +11,7 @@ from sweep.errors import InputError
 from sweep.theory import demands
 from sweep.theory.constants import LEAST_EPSILON, Constants
 from sweep.theory.demands import Demand
+from sweep.theory.long_names import LONG_NAMES
 from sweep.theory.start_events import proof_applies
 
 RESULTS = {
@@ -18,19 +19,6 @@ RESULTS = {
     "corollary_4_4": demands.corollary_4_4,
     "corollary_4_6": demands.corollary_4_6,
     "corollary_4_8": demands.corollary_4_8,
-}
-LONG_NAMES = {
-    "eta_max": "largest learning rate that the result allows",
-    "log10_eta_max": "log10 of the largest learning rate that the result allows",
-    "log10_width_min": "log10 of the least width that the result demands",
-    "binding": "condition that sets the width, or why the result does not apply",
-    "applies": "whether the data and the network meet the result's hypotheses",
-    "lambda_min_g": "λ, the least eigenvalue of G",
-    "lambda_min_h": "μ, the least eigenvalue of H",
-    "pairwise_independent": "whether no input is a multiple of another",
-    "capital_lambda": "Λ of Corollary 4.8",
-    "log10_capital_lambda": "log10 of Λ",
-    "capital_lambda_rate": "Λ as a multiple of Theorem 4.3's rate (λ + μ)/m",
 }
 
 

@@ -9,14 +9,9 @@ from sweep.figures import plot_failure
 from sweep.tables.answer import answer
 from tests.analysis.cubes import FAILS, HOLDS, cube_of, failing, full_cube
 from tests.analysis.test_every_analysis import ARRAYS, analysis
+from tests.cube.studies import SPHERE, fill, study
 
 CUBE = full_cube()
-
-
-def masked(cube, condition, **options):
-    """`where` on all the variables that can hold NaN."""
-    text = [name for name in cube.data_vars if cube[name].dtype.kind in "OT"]
-    return cube.drop_vars(text).where(condition, **options).assign(cube[text])
 
 
 @pytest.mark.parametrize("drop", [False, True])
@@ -35,7 +30,7 @@ def test_a_condition_gives_the_conditional_probability(rate, drop):
 def test_masking_seeds_is_selecting_the_others(name):
     cube = CUBE.isel(eta=[0])
     condition = cube.seed % 4 != 0
-    result = analysis(name)(masked(cube, condition))
+    result = analysis(name)(cube.where(condition))
     xr.testing.assert_allclose(result, analysis(name)(cube.sel(seed=condition)))
 
 
@@ -57,9 +52,9 @@ def test_an_outer_join_answers_as_its_parts_did():
 
 def test_a_condition_on_an_event_of_the_proof_is_one_for_each_epsilon():
     condition = CUBE.event_a1 == 1
-    result = sweep.smallest_width(masked(CUBE, condition))
+    result = sweep.smallest_width(CUBE.where(condition))
     one = CUBE.sel(epsilon=[0.25])
-    expected = sweep.smallest_width(masked(one, condition.sel(epsilon=0.25, drop=True)))
+    expected = sweep.smallest_width(one.where(condition.sel(epsilon=0.25, drop=True)))
     xr.testing.assert_equal(result.sel(epsilon=[0.25]), expected)
 
 
@@ -72,7 +67,21 @@ def test_a_masked_run_has_no_verdict_in_words():
 
 def test_words_and_figures_take_a_masked_cube():
     cube = CUBE.isel(dataset=[0])
-    cube = masked(cube, cube.loss_initial > 0.3)
+    cube = cube.where(cube.loss_initial > 0.3)
     assert "data0: 4 samples" in answer(cube)
     assert "Not yet computed" not in answer(cube)
     assert "(m = 4, dimension 3)" in plot_failure(cube).caption
+
+
+def test_a_dataset_that_is_masked_whole_is_left_out_of_the_answer():
+    text = answer(CUBE.where(CUBE.samples > 4))
+    assert "data1" in text and "data0" not in text
+
+
+@pytest.mark.parametrize("drop", [False, True])
+def test_an_opened_store_can_be_masked_whole(drop):
+    cube = fill(None, study(datasets={"a": SPHERE}))[0]
+    condition = (cube.seed != 1) & (cube.verdict > 0)
+    for function in (sweep.failure_probability, sweep.smallest_width):
+        expected = function(cube.drop_sel(seed=1), 0.5)
+        xr.testing.assert_equal(function(cube.where(condition, drop=drop), 0.5), expected)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -46,6 +47,14 @@ def classify(rate_low: ArrayLike, rate_high: ArrayLike, rate: ArrayLike) -> NDAr
     """
     holds, fails = np.less_equal(rate, rate_low), np.greater(rate, rate_high)
     return np.asarray(_VERDICTS[np.asarray(holds + 2 * fails)])
+
+
+def has_result(verdict: Any) -> Any:
+    """Which runs ended without an error, so that their other variables mean something.
+
+    It takes NumPy or xarray arrays of codes, and is false where they are masked with NaN.
+    """
+    return (verdict > Verdict.PENDING) & (verdict < Verdict.ERROR)
 
 
 @dataclass(frozen=True)

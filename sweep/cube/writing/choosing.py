@@ -7,12 +7,11 @@ import numpy as np
 import xarray as xr
 
 from sweep.core.arrays import Booleans
-from sweep.core.deciding.verdict import Verdict, classify
+from sweep.core.deciding.verdict import Verdict, classify, has_result
 from sweep.core.options import RunOptions
 from sweep.cube.format.chunks import outer
 from sweep.cube.manifest import Manifest
 from sweep.cube.variables import RUN_DIMS, VARIABLES
-from sweep.cube.writing.missing import has_result
 from sweep.errors import InputError
 
 COMPARED = (

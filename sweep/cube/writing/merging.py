@@ -12,6 +12,7 @@ import numpy as np
 import xarray as xr
 
 from sweep.core.arrays import Booleans
+from sweep.core.deciding.verdict import has_result
 from sweep.core.fingerprints import stream_digest
 from sweep.core.model.problem import Problem
 from sweep.cube.format.chunks import DamageError
@@ -24,7 +25,7 @@ from sweep.cube.storage.folder import Folder
 from sweep.cube.storage.places import Store, folder_at, is_same_place
 from sweep.cube.variables import EVENTS, RUNS, Variable
 from sweep.cube.writing.choosing import Source, choose_results, place_of
-from sweep.cube.writing.missing import Survey, has_result, undecided
+from sweep.cube.writing.missing import Survey, undecided
 from sweep.cube.writing.writer import Writer, writer_after
 from sweep.errors import InputError
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats
-from sweep.core.deciding.verdict import StopReason, Verdict, classify
+from sweep.core.deciding.verdict import StopReason, Verdict, classify, has_result
 from sweep.core.options import RunOptions
 from sweep.cube.format.accounting import require_accounted_for
 from sweep.cube.format.chunks import DamageError, outer, read_chunks
@@ -137,10 +137,6 @@ def working_options(stored: Manifest, asked: Manifest) -> RunOptions:
     return replace(
         asked.options, rates=tuple(sorted({*stored.options.rates, *asked.options.rates}))
     )
-
-
-def has_result(verdict: np.ndarray) -> Booleans:
-    return (verdict != Verdict.PENDING) & (verdict != Verdict.ERROR)
 
 
 def undecided(rate_low: Floats, rate_high: Floats, options: RunOptions) -> Booleans:
