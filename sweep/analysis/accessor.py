@@ -10,7 +10,7 @@ import xarray as xr
 from sweep import analysis
 from sweep.analysis.arguments import Rate
 from sweep.analysis.counting import as_words, finished, verdicts_at
-from sweep.analysis.reading import loaded, select
+from sweep.analysis.inputs import loaded, select
 from sweep.core.deciding.verdict import StopReason, Verdict
 
 ANALYSES = [name for name in analysis.__all__ if name != "seeds_to_certify"]

@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from sweep.analysis.inference import Inference, Interval
-from sweep.analysis.reading import check_is_cube, select
+from sweep.analysis.inputs import check_is_cube, select
 from sweep.core.arrays import Booleans, Floats
 from sweep.cube.selection import is_searched
 from sweep.errors import InputError

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate, checked_rate
 from sweep.analysis.inference import Inference
-from sweep.analysis.reading import ABSENT, loaded, select
+from sweep.analysis.inputs import ABSENT, loaded, select
 from sweep.core.arrays import Booleans, Integers
 from sweep.core.deciding.verdict import Verdict, classify, has_result
 from sweep.errors import InputError

@@ -17,8 +17,8 @@ from sweep.analysis.counting import (
     verdicts_at,
 )
 from sweep.analysis.inference import Inference, Interval
+from sweep.analysis.inputs import in_blocks, loaded, select
 from sweep.analysis.labelling import BOUNDS, COUNTS, described
-from sweep.analysis.reading import in_blocks, loaded, select
 from sweep.core.arrays import Floats, Integers
 from sweep.core.deciding.verdict import StopReason, Verdict, has_result
 from sweep.core.options import MOST_STEPS

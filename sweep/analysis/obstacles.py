@@ -8,7 +8,7 @@ import xarray as xr
 from sweep.analysis.arguments import Rate
 from sweep.analysis.counting import after_last, counted_runs, rate_multiple
 from sweep.analysis.inference import Inference, runs_until
-from sweep.analysis.reading import loaded, select
+from sweep.analysis.inputs import loaded, select
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.cube import read_options
 from sweep.spec import canonical

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from sweep.analysis.arguments import inference_for
 from sweep.analysis.counting import counted_runs, proportion
 from sweep.analysis.inference import Inference, Interval
+from sweep.analysis.inputs import in_blocks, loaded, mark_absent, select
 from sweep.analysis.labelling import BOUNDS, described, stacked
 from sweep.analysis.quantiles import MEANINGS, QUANTILES, diagnostic_quantiles
-from sweep.analysis.reading import in_blocks, loaded, mark_absent, select
 from sweep.theory.constants import Constants
 from sweep.theory.start_events import EVENTS, guaranteed_probability
 from sweep.theory.trajectory import gram_limits, movement_limits, radius_limits

@@ -12,9 +12,9 @@ from scipy.special import xlog1py
 from sweep.analysis.counting import counted_runs
 from sweep.analysis.failure import violation_range
 from sweep.analysis.inference import Interval
+from sweep.analysis.inputs import in_blocks, select
 from sweep.analysis.labelling import BOUNDS, COUNTS, described
 from sweep.analysis.order_statistics import QuantileEstimator
-from sweep.analysis.reading import in_blocks, select
 from sweep.errors import InputError
 
 QUANTILES = (0.1, 0.5, 0.9)

@@ -10,9 +10,9 @@ from sweep.analysis.arguments import Rate, checked_rate, epsilon_of, inference_f
 from sweep.analysis.counting import tally, verdicts_at
 from sweep.analysis.crossing import PSEUDO_COUNT, crossings, enclosures, resampled_crossings
 from sweep.analysis.inference import Inference, Interval
+from sweep.analysis.inputs import loaded, select
 from sweep.analysis.labelling import BOUNDS, described
 from sweep.analysis.quantiles import diagnostic_quantiles
-from sweep.analysis.reading import loaded, select
 from sweep.analysis.slopes import Fit
 from sweep.analysis.threshold import Counts
 from sweep.core.arrays import Floats

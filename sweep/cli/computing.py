@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import sweep
-from sweep.cli import options
+from sweep.cli import parameters
 from sweep.cli.output import exit_on_errors, new_file, say, show
 from sweep.errors import InputError
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def init(
     spec: Annotated[Path, Argument(metavar="SPEC", help="The file.")] = Path("study.toml"),
-    force: options.Force = False,
+    force: parameters.Force = False,
 ) -> None:
     """Write a commented spec that runs as it is."""
     from sweep.spec import template
@@ -30,7 +30,7 @@ def init(
     say(f"Wrote {spec}. Edit it, then: sweep run {shlex.quote(str(spec))}")
 
 
-def plan(spec: options.SpecOrBuiltin = None, store: options.StoreOfSpec = None) -> None:
+def plan(spec: parameters.SpecOrBuiltin = None, store: parameters.StoreOfSpec = None) -> None:
     """Show what a run would compute and cost."""
     from sweep.tables.cost import forecast_in_words
 
@@ -39,10 +39,10 @@ def plan(spec: options.SpecOrBuiltin = None, store: options.StoreOfSpec = None) 
 
 
 def run(
-    spec: options.SpecOrBuiltin = None,
-    store: options.StoreOfSpec = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
+    spec: parameters.SpecOrBuiltin = None,
+    store: parameters.StoreOfSpec = None,
+    workers: parameters.Workers = None,
+    scheduler: parameters.Scheduler = None,
 ) -> None:
     """Compute what the store lacks, then print the answer.
 
@@ -54,10 +54,10 @@ def run(
 
 
 def search(
-    spec: options.Spec,
-    store: options.StoreOfSpec = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
+    spec: parameters.Spec,
+    store: parameters.StoreOfSpec = None,
+    workers: parameters.Workers = None,
+    scheduler: parameters.Scheduler = None,
     factor: Annotated[
         float, Option(metavar="X", help="Stop when each bracket's ends are within this factor.")
     ] = 1.5,
@@ -66,8 +66,8 @@ def search(
         float | None,
         Option(metavar="X", help="One of the spec's rates. By default, 1 or the first."),
     ] = None,
-    confidence: options.Confidence = 0.95,
-    interval: options.Interval = "anytime",
+    confidence: parameters.Confidence = 0.95,
+    interval: parameters.Interval = "anytime",
 ) -> None:
     """Find the smallest width with as few runs as it takes.
 

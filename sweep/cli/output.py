@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import typer
 
-from sweep.cli.options import Format
+from sweep.cli.parameters import Format
 from sweep.errors import InputError
 
 if TYPE_CHECKING:

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import sweep
-from sweep.cli import options
+from sweep.cli import parameters
 from sweep.cli.computing import read_spec
-from sweep.cli.options import Format
 from sweep.cli.output import exit_on_errors, say, show, show_table
+from sweep.cli.parameters import Format
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
-def status(store: options.Store, style: options.Style = Format.table) -> None:
+def status(store: parameters.Store, style: parameters.Style = Format.table) -> None:
     """Show progress, verdict counts, errors and provenance."""
     from sweep.tables.status import status, verdict_table
 
@@ -28,15 +28,15 @@ def status(store: options.Store, style: options.Style = Format.table) -> None:
 
 
 def threshold(
-    store: options.Store,
-    dataset: options.Datasets = None,
-    width: options.Widths = None,
-    eta: options.Etas = None,
-    epsilon: options.Epsilons = None,
-    rate: options.Rate = "1",
-    confidence: options.Confidence = 0.95,
-    interval: options.Interval = "anytime",
-    style: options.Style = Format.table,
+    store: parameters.Store,
+    dataset: parameters.Datasets = None,
+    width: parameters.Widths = None,
+    eta: parameters.Etas = None,
+    epsilon: parameters.Epsilons = None,
+    rate: parameters.Rate = "1",
+    confidence: parameters.Confidence = 0.95,
+    interval: parameters.Interval = "anytime",
+    style: parameters.Style = Format.table,
 ) -> None:
     """Show the smallest width, beside the theorem's."""
     from sweep.cube.selection import at_epsilon
@@ -54,14 +54,14 @@ def threshold(
 
 
 def failures(
-    store: options.Store,
-    dataset: options.Datasets = None,
-    width: options.Widths = None,
-    eta: options.Etas = None,
-    rate: options.Rate = "1",
-    confidence: options.Confidence = 0.95,
-    interval: options.Interval = "anytime",
-    style: options.Style = Format.table,
+    store: parameters.Store,
+    dataset: parameters.Datasets = None,
+    width: parameters.Widths = None,
+    eta: parameters.Etas = None,
+    rate: parameters.Rate = "1",
+    confidence: parameters.Confidence = 0.95,
+    interval: parameters.Interval = "anytime",
+    style: parameters.Style = Format.table,
 ) -> None:
     """Show the failure probability at each width and η."""
     from sweep.tables.results import failure_table
@@ -71,12 +71,12 @@ def failures(
 
 
 def failed_seeds(
-    store: options.Store,
-    dataset: options.Datasets = None,
-    width: options.Widths = None,
-    eta: options.Etas = None,
-    rate: options.Rate = "1",
-    style: options.Style = Format.table,
+    store: parameters.Store,
+    dataset: parameters.Datasets = None,
+    width: parameters.Widths = None,
+    eta: parameters.Etas = None,
+    rate: parameters.Rate = "1",
+    style: parameters.Style = Format.table,
     commands: Annotated[
         bool, Option("--commands", help="Print each run's `sweep replay` command instead.")
     ] = False,
@@ -96,9 +96,9 @@ def failed_seeds(
 
 
 def bounds(
-    spec: options.SpecOrBuiltin = None,
-    epsilon: options.Epsilons = None,
-    style: options.Style = Format.table,
+    spec: parameters.SpecOrBuiltin = None,
+    epsilon: parameters.Epsilons = None,
+    style: parameters.Style = Format.table,
 ) -> None:
     """Show what the paper demands of η and the width."""
     from sweep.tables.bounds import bounds_in_words, bounds_table, for_paper

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sweep
-from sweep.cli import options
+from sweep.cli import parameters
 from sweep.cli.output import new_file, say, show
 from sweep.cli.reporting import read_cube
 from sweep.errors import InputError, SweepError
@@ -17,15 +17,15 @@ LABEL = "Not needed if the store has only one."
 
 
 def figures(
-    store: options.Store,
+    store: parameters.Store,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("figures"),
-    dataset: options.Datasets = None,
-    width: options.Widths = None,
-    eta: options.Etas = None,
-    epsilon: options.Epsilons = None,
-    rate: options.Rate = "1",
-    confidence: options.Confidence = 0.95,
-    interval: options.Interval = "anytime",
+    dataset: parameters.Datasets = None,
+    width: parameters.Widths = None,
+    eta: parameters.Etas = None,
+    epsilon: parameters.Epsilons = None,
+    rate: parameters.Rate = "1",
+    confidence: parameters.Confidence = 0.95,
+    interval: parameters.Interval = "anytime",
     force: Annotated[
         bool, Option("--force", help="Also replace files that sweep did not write.")
     ] = False,
@@ -41,16 +41,16 @@ def figures(
 
 
 def export(
-    store: options.Store,
+    store: parameters.Store,
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help="A .csv or .parquet file. By default, CSV is printed."),
     ] = None,
-    dataset: options.Datasets = None,
-    width: options.Widths = None,
-    eta: options.Etas = None,
-    rate: options.Rate = "1",
-    force: options.Force = False,
+    dataset: parameters.Datasets = None,
+    width: parameters.Widths = None,
+    eta: parameters.Etas = None,
+    rate: parameters.Rate = "1",
+    force: parameters.Force = False,
 ) -> None:
     """Write one row for each run, as CSV or Parquet."""
     from sweep.tables.export import export_runs
@@ -67,7 +67,7 @@ def export(
 
 
 def replay(
-    store: options.Store,
+    store: parameters.Store,
     dataset: Annotated[str | None, Option(metavar="NAME", help=LABEL)] = None,
     width: Annotated[int | None, Option(metavar="N", help=LABEL)] = None,
     eta: Annotated[float | None, Option(metavar="X", help=LABEL)] = None,
@@ -76,7 +76,7 @@ def replay(
         Path | None,
         Option(metavar="FILE", help="An .npz file for every step's loss and the final weights."),
     ] = None,
-    force: options.Force = False,
+    force: parameters.Force = False,
 ) -> None:
     """Compute one run again, and confirm its stored verdict."""
     import numpy as np

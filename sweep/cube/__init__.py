@@ -3,6 +3,7 @@
 variables.py   the table of the cube's variables
 manifest.py    what a store holds: its axes, and all that its results depend on
 provenance.py  the versions and the random stream that made its runs
+selection.py   parts of a cube, by the labels that people type
 additions.py   the variables that a user has saved into it
 storage/       where the files live, and the lock on them
 format/        how the variables are laid out in those files

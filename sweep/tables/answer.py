@@ -10,8 +10,8 @@ import xarray as xr
 from sweep.analysis.arguments import Rate
 from sweep.analysis.counting import finished, rate_multiple, verdicts_at
 from sweep.analysis.inference import Interval
+from sweep.analysis.inputs import ABSENT
 from sweep.analysis.obstacles import undecided_by_cause
-from sweep.analysis.reading import ABSENT
 from sweep.core.deciding.verdict import Verdict
 from sweep.cube import read_manifest
 from sweep.cube.selection import is_searched, with_axes, with_constants

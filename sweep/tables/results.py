@@ -6,7 +6,7 @@ import xarray as xr
 from sweep.analysis import failure_probability, smallest_width
 from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate, checked_rate
 from sweep.analysis.inference import Interval
-from sweep.analysis.reading import select
+from sweep.analysis.inputs import select
 from sweep.tables.frames import tidy
 from sweep.wording.numbers import label
 

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.counting import finished, verdicts_at
-from sweep.analysis.reading import ABSENT
+from sweep.analysis.inputs import ABSENT
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.cube import read_manifest
 from sweep.cube.selection import AXES, with_axes, with_constants

@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 import sweep
-from sweep.analysis import reading
+from sweep.analysis import inputs
 from sweep.analysis.accessor import ANALYSES
 from tests.analysis.cubes import full_cube
 from tests.cube.studies import SPHERE, fill, study
@@ -81,7 +81,7 @@ def test_an_empty_selection_gives_no_number_that_it_has_not_earned(name):
 def test_a_lazy_cube_read_in_blocks_gives_the_same(name, monkeypatch):
     cube = CUBE.isel(dataset=[0], width=[1, 2])
     expected = analysis(name)(cube)
-    monkeypatch.setattr(reading, "BLOCK_BYTES", 3000 if "proof" not in name else 30_000)
+    monkeypatch.setattr(inputs, "BLOCK_BYTES", 3000 if "proof" not in name else 30_000)
     xr.testing.assert_identical(analysis(name)(cube.chunk(seed=40)), expected)
 
 
