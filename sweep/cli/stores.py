@@ -78,7 +78,7 @@ def replay(
     ] = None,
     force: parameters.Force = False,
 ) -> None:
-    """Compute one run again, and confirm its stored verdict."""
+    """Repeat one run, and confirm its stored verdict."""
     import numpy as np
 
     from sweep.tables.replays import replay_in_words

@@ -80,7 +80,8 @@ def width_brackets(ax: Axes, rows: pd.DataFrame, heights: ArrayLike, linewidth: 
     ax.hlines(heights, *ends, color=RED, linewidth=linewidth, zorder=2)
     excluded(ax, rows.above.where(rows.above > 0), heights, RED)
     for edge, arrow, is_open in (left, "<", rows.above == 0), (right, ">", np.isinf(rows.upper)):
-        ax.plot([edge] * is_open.sum(), heights[is_open], arrow, color=RED, ms=4.2, clip_on=False)
+        for height in heights[is_open]:
+            ax.plot(edge, height, arrow, color=RED, ms=4.2, clip_on=False)
 
 
 def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **fill: Any) -> None:

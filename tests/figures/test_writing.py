@@ -115,6 +115,15 @@ def test_figures_draw_on_the_callers_axes(cube):
         figures.plot_gram(cube, ax=pair)
 
 
+def test_figures_side_by_side_keep_their_room(cube):
+    figure = Figure(figsize=(7, 3), layout="constrained")
+    axes = figure.subplots(1, 2)
+    for ax, plot in zip(axes, (figures.plot_phase, figures.plot_failure), strict=True):
+        plot(cube, ax=ax)
+    figure.draw_without_rendering()
+    assert min(ax.get_position().width for ax in axes) > 0.25
+
+
 def test_the_users_settings_neither_apply_nor_change(cube, tmp_path):
     for name, settings in {"plain": {}, "own": {"text.usetex": True, "font.size": 30}}.items():
         with matplotlib.rc_context(settings):
