@@ -33,6 +33,10 @@ def lose_the_study(root):
     del root["attributes"]["study"]
 
 
+def quote_the_numbers(root):
+    root.update(json.loads(json.dumps(root), parse_int=str))
+
+
 def change_a_chunk_shape(root):
     root["consolidated_metadata"]["metadata"]["loss"]["chunk_grid"]["configuration"] = {
         "chunk_shape": [1, 1, 1, 1, 18]
@@ -60,7 +64,7 @@ def assert_refused_and_left_alone(store, spec, cause):
 
 
 @pytest.mark.parametrize("key", [ROOT, SPARE_ROOT])
-@pytest.mark.parametrize("change", [lose_the_study, change_a_chunk_shape])
+@pytest.mark.parametrize("change", [lose_the_study, quote_the_numbers, change_a_chunk_shape])
 def test_an_edited_root_is_restored_from_the_other(store, key, change):
     complete(store, study())
     whole = files_of(store)

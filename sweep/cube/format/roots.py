@@ -66,7 +66,7 @@ def json_object(data: bytes | None) -> dict[str, Any]:
 
 
 def require_known_version(attributes: dict[str, Any], name: object) -> None:
-    if (version := attributes.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+    if (version := str(attributes.get("format_version", FORMAT_VERSION))) != str(FORMAT_VERSION):
         raise InputError(
             f"{name} has format version {version}, and this release reads version "
             f"{FORMAT_VERSION}. Upgrade gd-sweep."
