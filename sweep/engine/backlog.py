@@ -47,11 +47,12 @@ class _Cell:
     handed_out: int = 0
     seconds: float = 0.0
     timed_runs: float = 0.0
+    estimate: float = 0.0  #: from a run under way, for use until one has ended
     ticket: int = -1  #: marks its newest entry in the heap; older entries are skipped
 
     @property
     def cost(self) -> float:
-        return self.seconds / self.timed_runs if self.timed_runs else 0.0
+        return self.seconds / self.timed_runs if self.timed_runs else self.estimate
 
 
 class Backlog:
@@ -115,8 +116,21 @@ class Backlog:
             seconds, room = max(seconds - len(part) * cost, 0), room - len(part)
         return np.concatenate(parts)
 
+    def cost(self, runs: Integers) -> float:
+        """The expected time of runs that were added. Those of untimed cells count as 0."""
+        numbers, counts = np.unique(runs // self._seeds, return_counts=True)
+        return float(counts @ [self._cells[number].cost for number in numbers.tolist()])
+
+    def expect(self, run: int, seconds: float) -> None:
+        """Note the estimated time of a run under way. It counts until its cell has been timed."""
+        cell = self._cells[number := run // self._seeds]
+        if not cell.timed_runs:
+            self._count(cell, -1)
+            cell.estimate = seconds
+            self._enter(number, cell)
+
     def learn(self, runs: Integers, seconds: Floats) -> None:
-        """Note the times of runs. Older times count less, as the first includes compiling."""
+        """Note the times of runs. Older times count less, as the first includes loading code."""
         numbers, places, counts = np.unique(
             runs // self._seeds, return_inverse=True, return_counts=True
         )

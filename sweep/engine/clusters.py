@@ -2,13 +2,16 @@
 
 import json
 import logging
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+import dask
 from dask.system import CPU_COUNT
+from dask.utils import parse_timedelta
 from distributed import Client, Scheduler
 from distributed.system import MEMORY_LIMIT
 
@@ -20,8 +23,9 @@ from sweep.spec.cluster import Cluster
 
 logger = logging.getLogger("sweep")
 
-#: The memory of a worker process before its first run.
+#: The memory of a worker process between runs, and at its peak while it compiles.
 WORKER_BYTES = 250 * 2**20
+COMPILING_BYTES = 400 * 2**20
 
 #: A running scheduler's address, or its scheduler file.
 Address = str | PathLike[str]
@@ -29,11 +33,23 @@ Address = str | PathLike[str]
 
 @dataclass(frozen=True)
 class Pool:
-    """A connected cluster. `tend` is called often, and replaces the workers that it lost."""
+    """A connected cluster."""
 
     client: Client
     expected_threads: int = 1
-    tend: Callable[[], None] = lambda: None
+    tend: Callable[[], None] = lambda: None  #: called often, to replace the workers that were lost
+    time_limit: float = math.inf  #: of a worker's life, in seconds
+    is_foreign: bool = False  #: started by someone else, so with Dask's own rules and settings
+
+    @property
+    def visible_seconds(self) -> float:
+        """The work for each thread that the scheduler must see, if more workers are to come.
+
+        An adaptive cluster asks for the workers that would finish the tasks that it sees within its
+        target duration. Showing it four times that much lets it grow fourfold at each turn.
+        """
+        target = parse_timedelta(dask.config.get("distributed.adaptive.target-duration"))
+        return 4 * target if self.is_foreign else 0.0
 
 
 @dataclass(frozen=True)
@@ -68,16 +84,35 @@ class ClusterChoice:
                 yield _checked(self.client)
             elif self.scheduler is not None:
                 yield _checked(stack.enter_context(_client_of(_address_of(self.scheduler))))
+            elif self.table and not self.workers:
+                if shortage := memory_shortage(self.table, run_bytes):
+                    # A run's memory is an upper estimate, so only a worker's own is insisted on.
+                    if self.table.memory_bytes < self.table.cores * WORKER_BYTES:
+                        raise InputError(shortage)
+                    logger.warning(shortage)
+                client, tend = stack.enter_context(job_workers(self.table))
+                threads = self.table.jobs * self.table.cores
+                yield Pool(
+                    client, threads, tend, time_limit=self.table.walltime_seconds or math.inf
+                )
             else:
-                if self.table and not self.workers:
-                    count, own = self.table.jobs * self.table.cores, job_workers(self.table)
-                else:
-                    fitting = min(CPU_COUNT, _most_workers(run_bytes))
-                    count = min(int(self.workers or fitting), most_runs)
-                    own = local_workers(count)
-                cluster, tend = stack.enter_context(own)
-                client = stack.enter_context(closing(Client(cluster, set_as_default=False)))
+                fitting = min(CPU_COUNT, _most_workers(run_bytes))
+                count = min(int(self.workers or fitting), most_runs)
+                client, tend = stack.enter_context(local_workers(count))
                 yield Pool(client, count, tend)
+
+
+def memory_shortage(table: Cluster, run_bytes: int) -> str | None:
+    """A message, if the table's jobs may be too small for their workers and their largest runs."""
+    needed = table.cores * max(WORKER_BYTES + run_bytes, COMPILING_BYTES)
+    if table.memory_bytes >= needed:
+        return None
+    return (
+        f"A job's memory of {table.memory} is too little for cores = {table.cores}. Each core has "
+        f"a worker of about {WORKER_BYTES / 1e6:.0f} MB, which needs up to "
+        f"{run_bytes / 1e6:,.0f} MB more for a run, and {COMPILING_BYTES / 1e6:.0f} MB in all to "
+        f'compile. Set memory = "{math.ceil(needed / 1e6)}MB" or more in the [cluster] table.'
+    )
 
 
 def _is_usable(client: object) -> bool:
@@ -143,4 +178,4 @@ def _checked(client: Client) -> Pool:
         raise SweepError(f"The scheduler does not answer ({error}).") from None
     if client.run_on_scheduler(has_dashboard):
         logger.info(f"Dashboard: {client.dashboard_link}")
-    return Pool(client)
+    return Pool(client, is_foreign=True)

@@ -82,11 +82,22 @@ def _summary(progress: Progress) -> str:
     if progress.errors:
         parts.append(f"{progress.errors:,} in error")
     parts.append(counted(progress.workers, "worker") if progress.workers else "waiting for workers")
-    if progress.workers and not progress.done:
-        parts.append("starting (the first use compiles)")
+    long = progress.long_runs
+    if long:
+        parts.append(f"{counted(long.runs, 'long run')} at {math.floor(100 * long.share_done)}%")
+    if progress.compiling:
+        parts.append("compiling (on first use only)")
     elif progress.seconds_left is not None:
-        parts.append(f"{timedelta(seconds=math.ceil(progress.seconds_left))} left")
+        parts.append(f"{_clock(progress.seconds_left)} left")
+    elif long and long.seconds_left is not None:
+        parts.append(f"at least {_clock(long.seconds_left)} left")
+    elif progress.workers and not (progress.done or long):
+        parts.append("starting")
     return ", ".join(parts)
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=math.ceil(min(seconds, 1e12))))
 
 
 def _bracket_lines(event: Brackets) -> list[str]:

@@ -5,6 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
+class LongRuns(NamedTuple):
+    """The runs under way that have lasted long enough to report on themselves."""
+
+    runs: int
+    share_done: float  #: their mean, from 0 to 1, by their own estimate
+    seconds_left: float | None  #: until the last of them ends
+
+
 @dataclass(frozen=True)
 class Progress:
     """The runs that this call has done, of those that it knows to be missing."""
@@ -13,7 +21,9 @@ class Progress:
     total: int
     errors: int
     workers: int  #: threads that can take a batch
-    seconds_left: float | None
+    seconds_left: float | None  #: for all runs; None while the cost of most is unknown
+    long_runs: LongRuns | None = None
+    compiling: bool = False  #: whether a worker is compiling, as it does on first use
 
 
 class Bracket(NamedTuple):

@@ -15,6 +15,7 @@ from sweep.core.model.start import draw_start
 from sweep.core.options import RunOptions
 from sweep.core.threads import one_blas_thread
 from sweep.cube import Store, store_bytes, survey
+from sweep.engine.clusters import memory_shortage
 from sweep.engine.loading import LoadedSpec, SpecLike, load_with_data
 
 #: The calibration times a sample of the missing runs, and gives up on each after a moment.
@@ -73,6 +74,8 @@ def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
 
 def _notes(study: LoadedSpec) -> tuple[str, ...]:
     grid, notes = study.spec.grid, study.hopeless()
+    if study.spec.cluster and (shortage := memory_shortage(study.spec.cluster, study.task_bytes())):
+        notes.append(shortage)
     for name, problem in study.problems.items():
         beyond = np.array(grid.eta)[study.etas(name) > problem.stability_limit]
         if 0 < len(beyond) < len(grid.eta):

@@ -12,6 +12,7 @@ from sweep.core.measuring.outcome import REPORTED, Outcome
 from sweep.core.model.problem import Problem
 from sweep.core.model.start import draw_start
 from sweep.core.options import RunOptions
+from sweep.engine.batch import OnProgress
 from sweep.theory.start_events import start_events
 
 
@@ -35,17 +36,27 @@ class GridBatch:
     trains: Booleans  #: whether to descend; if not, only the start's events are wanted
     with_events: Booleans  #: whether the events of the run's start are wanted
     epsilon: Floats
-    plan: RunOptions
+    options: RunOptions
 
-    def runs(self, problem: Problem) -> Iterator[Callable[[], _Computed]]:
+    def runs(self, problem: Problem) -> Iterator[Callable[[OnProgress], _Computed]]:
         from sweep.core.descend import descend  # Loads Numba, which the driver does not need.
 
         start_of = lru_cache(maxsize=1)(partial(draw_start, problem))
 
-        def run(width: int, eta: float, seed: int, trains: bool, with_events: bool) -> _Computed:
+        def run(
+            width: int,
+            eta: float,
+            seed: int,
+            trains: bool,
+            with_events: bool,
+            on_progress: OnProgress,
+        ) -> _Computed:
             start = start_of(width, seed)
             events = start_events(problem, start, self.epsilon) if with_events else None
-            return _Computed(descend(problem, start, eta, self.plan) if trains else None, events)
+            if not trains:
+                return _Computed(None, events)
+            outcome = descend(problem, start, eta, self.options, on_progress=on_progress)
+            return _Computed(outcome, events)
 
         arrays = (self.widths, self.etas, self.seeds, self.trains, self.with_events)
         rows = zip(*(array.tolist() for array in arrays), strict=True)

@@ -58,7 +58,7 @@ class GridRuns:
             trains=self._trains(runs[order]),
             with_events=self._with_events.flat[runs[order]],
             epsilon=np.asarray(self._writer.epsilon),
-            plan=self._writer.options,
+            options=self._writer.options,
         )
         return Shipment(runs[order], self.study.problems[self._names[datasets[0]]], batch)
 

@@ -5,38 +5,26 @@ importing the caller's script again. Here all connections are on loopback and ne
 this cluster, and workers are fresh interpreters, so a script needs no `__main__` guard.
 """
 
-import logging
 import os
 import pickle
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
 
-import dask
-from distributed import Scheduler, Security, SpecCluster
+from distributed import Client, Security
 
-from sweep.engine.worker import LEAN, WithoutHttp
+from sweep.engine.scheduler import private_scheduler
 from sweep.errors import SweepError
-
-#: The settings of every scheduler that sweep starts.
-SCHEDULING = LEAN | {
-    # The driver finds the run that kills its worker; Dask would repeat the whole batch.
-    "distributed.scheduler.allowed-failures": 0,
-    # No batch waits at a worker behind a long one, however many datasets there are.
-    "distributed.scheduler.worker-saturation": 1.0,
-    "distributed.scheduler.rootish-taskgroup-dependencies": sys.maxsize,
-    "distributed.scheduler.work-stealing-interval": "250ms",
-    "distributed.scheduler.active-memory-manager.start": False,
-    "distributed.scheduler.http.routes": [],
-}
 
 #: The environment of every worker that sweep starts.
 ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",  # Apple's Accelerate, which threadpoolctl cannot limit.
     # glibc then keeps freed memory, so that the next run's arrays need no fresh pages.
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
@@ -46,13 +34,9 @@ ENVIRONMENT = {
 _STOPPED = (-9, -15)
 
 
-class PrivateScheduler(WithoutHttp, Scheduler):
-    pass
-
-
 @contextmanager
-def local_workers(count: int) -> Iterator[tuple[SpecCluster, Callable[[], None]]]:
-    """A scheduler in this process, and a function that replaces the workers that have died."""
+def local_workers(count: int) -> Iterator[tuple[Client, Callable[[], None]]]:
+    """A client of a scheduler in this process, and a function that replaces workers that died."""
     processes: list[Popen[bytes]] = []
 
     def tend() -> None:
@@ -66,19 +50,15 @@ def local_workers(count: int) -> Iterator[tuple[SpecCluster, Callable[[], None]]
     with ExitStack() as stack:
         scratch = stack.enter_context(TemporaryDirectory(prefix="sweep-"))
         security = Security.temporary()
-        options = {"host": "127.0.0.1", "port": 0, "protocol": "tls", "security": security}
         # A compiling worker is slow to answer, and a dead one is noticed by its socket.
-        with dask.config.set(SCHEDULING | {"distributed.scheduler.worker-ttl": None}):
-            cluster = SpecCluster(
-                scheduler={"cls": PrivateScheduler, "options": options},
-                security=security,
-                silence_logs=logging.CRITICAL,
-            )
-        stack.callback(cluster.close)
+        settings = {"distributed.scheduler.worker-ttl": None}
+        cluster, client = stack.enter_context(
+            private_scheduler(security, {"host": "127.0.0.1", "port": 0}, settings)
+        )
         stack.callback(_kill, processes)
-        invitation = pickle.dumps((cluster.scheduler_address, security, scratch))
+        invitation = pickle.dumps((cluster.scheduler_address, security, scratch, os.getpid()))
         processes.extend(_launch(invitation) for _ in range(count))
-        yield cluster, tend
+        yield client, tend
 
 
 def _kill(processes: list[Popen[bytes]]) -> None:
@@ -95,7 +75,9 @@ def _launch(invitation: bytes) -> Popen[bytes]:
         stdout=PIPE,
         bufsize=0,
         env=os.environ | ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        start_new_session=True,  # Ctrl-C is for the driver alone.
+        # Ctrl-C is for the driver alone. POSIX heeds the first argument, and Windows the second.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     assert process.stdin
     with suppress(BrokenPipeError):  # It died already, which `tend` will find.

@@ -34,7 +34,7 @@ def run(
     """Compute the runs of `spec` that `store` lacks, and return the store's cube.
 
     A run that raises an exception or kills its worker gets the verdict `error`, and the next call
-    tries it again. Ctrl-C and SIGTERM save what has arrived and raise a KeyboardInterrupt.
+    tries it again. Ctrl-C, SIGTERM and SIGHUP save what has arrived and raise a KeyboardInterrupt.
 
     Parameters
     ----------

@@ -1,11 +1,12 @@
-"""Ctrl-C and SIGTERM, held back until the results that have arrived are saved."""
+"""Ctrl-C, SIGTERM and SIGHUP, held back until the results that have arrived are saved."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
+#: Windows has no SIGHUP.
+SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class Interrupted(KeyboardInterrupt):
@@ -18,7 +19,10 @@ class Interrupted(KeyboardInterrupt):
 
 @contextmanager
 def held_signals() -> Iterator[list[int]]:
-    """Collect the first signal in the list that this yields. A second one acts as usual."""
+    """Collect signals in the list that this yields.
+
+    A second signal acts as usual, unless the first was SIGHUP.
+    """
     received: list[int] = []
     usual = {}
     if threading.current_thread() is threading.main_thread():
@@ -33,7 +37,9 @@ def held_signals() -> Iterator[list[int]]:
 
     def hold(number: int, frame: object) -> None:
         received.append(number)
-        restore()
+        # A terminal that closes sends SIGHUP twice: through the shell, and through the kernel.
+        if signal.Signals(number).name != "SIGHUP":
+            restore()
 
     for number in usual:
         signal.signal(number, hold)

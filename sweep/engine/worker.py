@@ -1,7 +1,7 @@
 """One worker process of the local cluster, started as `python -m sweep.engine.worker`.
 
-Its keys arrive on standard input, where no other user can see them. It ends when that pipe
-closes, so it does not outlive a killed driver.
+Its keys arrive on standard input, where no other user can see them. It does not outlive its
+driver, even one that is killed.
 """
 
 import asyncio
@@ -11,9 +11,12 @@ import pickle
 import shutil
 import sys
 import threading
+import time
+from contextlib import suppress
 from typing import Any
 
 import dask
+import psutil
 from distributed import Security, Worker
 
 #: Dask's self-measurement, which would take a few percent of every core.
@@ -53,8 +56,13 @@ async def _serve(scheduler: str, security: Security, scratch: str) -> None:
     os._exit(0)  # Without waiting for a run that nobody will collect.
 
 
-def _end_with_driver(scratch: str) -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_driver(driver: int, scratch: str) -> None:
+    # Waiting for standard input to close would be simpler. But on Windows, a thread that blocks on
+    # that pipe can hang another that imports SciPy.
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(driver)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.25)
     shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)
 
@@ -62,8 +70,8 @@ def _end_with_driver(scratch: str) -> None:
 def _main() -> None:
     logging.disable()  # The driver reports what goes wrong.
     dask.config.set(LEAN)
-    scheduler, security, scratch = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_driver, args=[scratch], daemon=True).start()
+    scheduler, security, scratch, driver = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_end_with_driver, args=[driver, scratch], daemon=True).start()
     asyncio.run(_serve(scheduler, security, scratch))
 
 

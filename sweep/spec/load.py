@@ -14,14 +14,6 @@ from sweep.errors import InputError
 from sweep.spec.schema import Spec
 from sweep.spec.table import plain
 
-#: In words, what the keys that must match a pattern look like, unless they hold one word.
-TEXT_FORMS = {
-    "cluster.memory": 'a size with its unit, such as "16GB"',
-    "cluster.walltime": 'a duration such as "01:30:00" or, with days, "2-00:00:00"',
-    "cluster.directives": "one line of text each",
-    "cluster.prologue": "one line of text each",
-}
-
 
 def load_spec(spec: Spec | Mapping[str, Any] | str | os.PathLike[str]) -> Spec:
     """Validate a study. Data paths are relative to a spec file, or to the working directory."""
@@ -88,9 +80,6 @@ def _explain(error: ValidationError) -> str:
             cause = "is missing. `sweep init` writes a complete spec."
         case "model_type" | "dict_type":
             cause = f"should be a table, under the heading [{key}]."
-        case "string_pattern_mismatch":
-            form = TEXT_FORMS.get(key, "one word, without spaces or shell characters")
-            cause = f"should be {form}, not {given}."
         case _:
             cause = f"{fault['msg'].removeprefix('Input ')}, not {given}."
     return " ".join((f"{key}: {cause}" if key else cause).splitlines())

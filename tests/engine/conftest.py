@@ -2,7 +2,8 @@ import pytest
 
 import sweep
 from sweep.engine.clusters import ClusterChoice
-from tests.engine.studies import study
+from tests.engine.real_cluster import RealCluster
+from tests.engine.studies import faulty, study
 
 
 @pytest.fixture(scope="package")
@@ -15,3 +16,20 @@ def client():
 @pytest.fixture(scope="package")
 def undisturbed(client):
     return sweep.run(study(), client=client, progress=False).load()
+
+
+@pytest.fixture
+def real(tmp_path, request):
+    with RealCluster(tmp_path, *getattr(request, "param", ["--no-dashboard"])) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def script_faults(monkeypatch):
+    """Make the workers that start from now on act out these faults."""
+
+    def script(**faults):
+        for name, value in faulty(**faults).items():
+            monkeypatch.setenv(name, value)
+
+    return script

@@ -1,69 +1,21 @@
-import json
+import copy
 import logging
 import os
-import shlex
 import socket
+import sys
 import time
-from contextlib import ExitStack
-from subprocess import DEVNULL
+import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import psutil
 import pytest
-from distributed import Client, Security
+from distributed import Client, Security, SpecCluster
 
 import sweep
-from sweep.engine import jobs
-from sweep.spec.cluster import Cluster
-from tests.engine.studies import ROOT, assert_same_runs, count, faulty, python, study
-
-LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
-
-
-class RealCluster(ExitStack):
-    """`dask scheduler` and `dask worker`, under TLS that only Dask's configuration knows of."""
-
-    def __init__(self, folder, *options):
-        super().__init__()
-        self.file = folder / "scheduler.json"
-        keys = Security.temporary()
-        (folder / "cert").write_text(keys.tls_ca_file)
-        (folder / "key").write_text(keys.tls_client_key)
-        pair = {"cert": str(folder / "cert"), "key": str(folder / "key")}
-        tls = {"ca-file": pair["cert"], "scheduler": pair, "worker": pair, "client": pair}
-        (folder / "dask.json").write_text(json.dumps({"distributed": {"comm": {"tls": tls}}}))
-        self.enter_context(
-            dask.config.set({f"distributed.comm.tls.{k}": v for k, v in tls.items()})
-        )
-        self._env = {"DASK_CONFIG": str(folder / "dask.json"), "TMPDIR": str(folder)}
-        self.scheduler = self._start("scheduler", "--port", "0", *options)
-        while not (self.file.exists() and self.file.read_text().endswith("}")):
-            assert self.scheduler.poll() is None
-            time.sleep(0.05)
-        self.address = json.loads(self.file.read_text())["address"]
-
-    def worker(self, **faults):
-        return self._start(
-            "worker", "--no-nanny", "--no-dashboard", "--nthreads", "2", env=faulty(**faults)
-        )
-
-    def _start(self, *command, env=None):
-        process = python(
-            *["-m", "dask", *command, *LOOPBACK, "--protocol", "tls"],
-            *["--scheduler-file", self.file],
-            env=self._env | (env or {}),
-            stdout=DEVNULL,
-            stderr=DEVNULL,
-        )
-        self.enter_context(process)
-        self.callback(process.kill)
-        return process
-
-
-@pytest.fixture
-def real(tmp_path, request):
-    with RealCluster(tmp_path, *getattr(request, "param", ["--no-dashboard"])) as cluster:
-        yield cluster
+from sweep.engine import dispatch
+from sweep.engine.clusters import ClusterChoice
+from tests.engine.studies import assert_same_runs, count, study
 
 
 @pytest.mark.parametrize("real", [["--dashboard"]], indirect=True)
@@ -133,84 +85,73 @@ def test_the_local_cluster_listens_on_loopback_under_its_own_key(client):
         Client(addresses[0], security=Security.temporary(), timeout=1, set_as_default=False)
 
 
-TABLE = {"kind": "slurm", "memory": "2GB", "walltime": "01:00:00", "interface": "lo"}
+@pytest.mark.slow
+def test_a_paused_worker_hands_back_its_batches_or_ends_the_study(
+    real, undisturbed, monkeypatch, caplog
+):
+    monkeypatch.setattr(dispatch, "PAUSE_CHECK_SECONDS", 1)
+    real.worker("--memory-limit", "40MB")
+    with pytest.raises(sweep.SweepError, match=r"paused every worker.*limit is 38\.15 MiB"):
+        sweep.run(study(), scheduler=real.file, progress=False)
+
+    def pause(dask_worker):
+        if dask_worker.name == "second":
+            dask_worker.memory_manager.memory_limit = 1
+
+    def pause_one_midway(progress):
+        if progress.done and not paused:
+            paused.append(client.run(pause))
+
+    paused = []
+    real.worker("--name", "second", delay=0.1)
+    real.worker(delay=0.1)
+    with Client(real.address, set_as_default=False) as client:
+        client.wait_for_workers(2)
+        assert_same_runs(sweep.run(study(), client=client, progress=pause_one_midway), undisturbed)
+    assert "paused some workers" in caplog.text
 
 
-@pytest.fixture
-def batch_system(tmp_path, monkeypatch):
-    """Submit and cancel commands that run the job script here, and a list of the jobs' ids."""
-    submit = 'cp "$1" job.sh; setsid bash job.sh >>jobs.log 2>&1 & echo $! | tee -a ids'
-    cancel = "kill -9 -$1"
-    for name, body in zip(
-        ["sbatch", "qsub", "scancel", "qdel"], [submit, submit, cancel, cancel], strict=True
-    ):
-        (tmp_path / name).write_text(f"#!/bin/bash\n{body}\n")
-        (tmp_path / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.chdir(tmp_path)
-    return lambda: [int(job) for job in (tmp_path / "ids").read_text().split()]
+def test_an_adaptive_cluster_is_shown_enough_work_to_grow(real):
+    def wanted_workers(progress):
+        targets.append(client.sync(client.scheduler.adaptive_target))
+        if targets[-1] >= 4 or progress.done > 300:
+            raise KeyboardInterrupt
+
+    targets = []
+    real.worker("--nthreads", "1", delay=0.05)
+    with Client(real.address, set_as_default=False) as client, pytest.raises(KeyboardInterrupt):
+        sweep.run(study(eta=[0.5], seeds=20_000), client=client, progress=wanted_workers)
+    assert max(targets) >= 4
 
 
-def test_a_job_that_ends_is_submitted_again(batch_system, undisturbed, monkeypatch, tmp_path):
-    monkeypatch.setattr(jobs, "LOST_SECONDS", 1)
-    hang = " ".join(f"{k}={shlex.quote(v)}" for k, v in faulty(hangs=(32, 11)).items())
-    prologue = [f"mkdir first && export PYTHONPATH={shlex.quote(str(ROOT))} {hang}"]
-    ended = []
+def test_calls_in_threads_leave_dasks_settings_and_log_as_they_were(monkeypatch):
+    def state():
+        handlers = logging.getLogger("distributed").handlers
+        return copy.deepcopy(dask.config.config), [(h.level, h.filters[:]) for h in handlers]
 
-    def end_first_job(progress):
-        if progress.done and not ended:
-            os.killpg(batch_system()[0], 9)
-            ended.append(True)
+    def start_slowly(self, *args, **options):
+        time.sleep(0.5)
+        start(self, *args, **options)
 
-    spec = study() | {"cluster": TABLE | {"prologue": prologue}}
-    assert_same_runs(sweep.run(spec, progress=end_first_job), undisturbed)
-    assert len(batch_system()) == 2
-    assert not list((tmp_path / jobs.FOLDER).glob("key*"))
+    def connect(delay):
+        time.sleep(delay)
+        with ClusterChoice(workers=1).connect(most_runs=1, run_bytes=0):
+            time.sleep(0.7)
 
-
-def test_a_refused_job_gives_the_batch_systems_reason(batch_system, tmp_path):
-    (tmp_path / "sbatch").write_text("#!/bin/sh\necho 'invalid partition' >&2; exit 1\n")
-    with pytest.raises(sweep.SweepError, match="A job was refused: invalid partition"):
-        sweep.run(study() | {"cluster": TABLE}, progress=False)
+    before, start = state(), SpecCluster.__init__
+    monkeypatch.setattr(SpecCluster, "__init__", start_slowly)
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(connect, [0, 0.2]))
+    assert state() == before
 
 
-@pytest.mark.parametrize(
-    ("kind", "submit", "cancel", "lines"),
-    [
-        (
-            "slurm",
-            "sbatch",
-            "scancel",
-            ["#SBATCH -p long", "#SBATCH -t 01:00:00", "#SBATCH --qos=high"],
-        ),
-        ("pbs", "qsub", "qdel", ["#PBS -q long", "#PBS -l walltime=01:00:00", "#PBS --qos=high"]),
-    ],
-)
-def test_the_job_script(kind, submit, cancel, lines, batch_system, tmp_path):
-    keys = {"queue": "long", "directives": ["--qos=high"], "prologue": ["module load python"]}
-    (tmp_path / submit).write_text('#!/bin/sh\ncp "$1" job.sh; echo 1\n')
-    (tmp_path / cancel).write_text("#!/bin/sh\n")
-    with jobs.job_workers(Cluster(**TABLE | keys | {"kind": kind, "cores": 8})):
-        script = (tmp_path / "job.sh").read_text()
-        [key] = (tmp_path / jobs.FOLDER).iterdir()
-        assert key.stat().st_mode & 0o077 == 0
-    assert {*lines, "module load python"} <= set(script.splitlines())
-    for part in ["tls://127.0.0.1:", "--tls-key", "--nthreads 1", "--nworkers 8", "--no-dashboard"]:
-        assert part in script
+def test_local_workers_limit_every_blas_and_leave_their_input_unread(client):
+    def waits_for_input():
+        return any(
+            "stdin" in "".join(traceback.format_stack(frame, limit=1))
+            for frame in sys._current_frames().values()
+            if frame is not sys._getframe()
+        )
 
-
-@pytest.mark.parametrize(
-    "keys",
-    [
-        {"queue": "long; echo"},
-        {"account": "a\nb"},
-        {"account": "a\n"},
-        {"interface": "$(x)"},
-        {"directives": ["--qos=a\necho"]},
-        {"walltime": "90"},
-        {"memory": "16"},
-    ],
-)
-def test_text_that_would_change_a_job_script_is_refused(keys):
-    with pytest.raises(sweep.InputError, match=f"cluster.{next(iter(keys))}"):
-        sweep.load_spec(study() | {"cluster": TABLE | keys})
+    assert set(client.run(os.getenv, "VECLIB_MAXIMUM_THREADS").values()) == {"1"}
+    assert not any(client.run(waits_for_input).values())

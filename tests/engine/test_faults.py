@@ -57,7 +57,11 @@ def stuck(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), [("raises", "ArithmeticError: scripted"), ("kills", "worker died")]
+    ("fault", "message"),
+    [
+        ("raises", "ArithmeticError: scripted"),
+        pytest.param("kills", "worker died", marks=pytest.mark.slow),
+    ],
 )
 def test_a_bad_run_is_isolated_and_tried_again(fault, message, disturb, finish, undisturbed):
     cube = disturb(**{fault: (32, 5)})

@@ -86,7 +86,7 @@ def test_a_new_epsilon_trains_nothing(client, tmp_path):
     both = study(epsilon=[0.1, 0.9])
     expected = sweep.run(both, client=client, progress=False)
     sweep.run(study(), tmp_path / "s", client, progress=False)
-    client.run(swap_descent, lambda *args: 1 / 0)
+    client.run(swap_descent, lambda *args, **options: 1 / 0)
     try:
         assert_same_runs(sweep.run(both, tmp_path / "s", client, progress=False), expected)
     finally:
