@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate, checked_rate
 from sweep.analysis.inference import Inference
-from sweep.analysis.inputs import ABSENT, loaded, select
+from sweep.analysis.inputs import ABSENT, loaded, require_envelope, select
 from sweep.core.arrays import Booleans, Integers
 from sweep.core.deciding.verdict import Verdict, classify, has_result
 from sweep.errors import InputError
@@ -21,6 +21,7 @@ def verdicts_at(cube: xr.Dataset, rate: Rate, along: tuple[str, ...] = ("seed",)
     """
     if checked_rate(rate) == 1:
         return loaded(select(cube, ["verdict"], along)).verdict
+    require_envelope(cube, "A rate")
     multiple = rate_multiple(cube, rate)
     runs = loaded(select(cube, ["verdict", "rate_low", "rate_high"], along))
     verdict = xr.apply_ufunc(classify, runs.rate_low, runs.rate_high, multiple)

@@ -17,7 +17,7 @@ from sweep.analysis.counting import (
     verdicts_at,
 )
 from sweep.analysis.inference import Inference, Interval
-from sweep.analysis.inputs import in_blocks, loaded, select
+from sweep.analysis.inputs import in_blocks, loaded, require_envelope, select
 from sweep.analysis.labelling import BOUNDS, COUNTS, described
 from sweep.core.arrays import Floats, Integers
 from sweep.core.deciding.verdict import StopReason, Verdict, has_result
@@ -29,7 +29,7 @@ from sweep.errors import InputError
 def failure_probability(
     cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, *, interval: Interval = "anytime"
 ) -> xr.Dataset:
-    """The probability that a run leaves the envelope at some step, over (dataset, width, eta).
+    """The probability that a run fails, by default by leaving the envelope, over each cell.
 
     `estimate` and `upper` count undecided and errored runs as failures, and `lower` counts them
     as holding.
@@ -96,6 +96,7 @@ def failure_by_step(
         `failures` and `undecided`.
     """
     inference = inference_for(cube, confidence, interval)
+    require_envelope(cube, "A violation by a given step")
     if steps is None:
         steps = select(cube, ["step"], along=[]).step.values
     horizon = numbers(

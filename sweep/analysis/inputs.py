@@ -9,9 +9,10 @@ import numpy as np
 import xarray as xr
 
 from sweep.cube.grids import read_grids
-from sweep.cube.selection import by_halves, with_axes, with_constants
+from sweep.cube.selection import by_halves, options_of, with_axes, with_constants
 from sweep.cube.variables import RUN_DIMS
 from sweep.errors import InputError
+from sweep.wording.success import NEEDS_ENVELOPE
 
 BLOCK_BYTES = 32 * 2**20
 #: The dimensions along which an analysis can be split. The earlier ones cut fewer chunks.
@@ -64,6 +65,13 @@ def check_is_cube(cube: object) -> None:
             f"Expected a cube, not a {type(cube).__name__}: pass sweep.open_cube(store), "
             "or a selection of it."
         )
+
+
+def require_envelope(cube: xr.Dataset, what: str) -> None:
+    """Refuse an analysis that has no meaning where success is a fit."""
+    check_is_cube(cube)
+    if options_of(cube).is_fit:
+        raise InputError(f"{what} {NEEDS_ENVELOPE}.")
 
 
 def _ascending(cube: xr.Dataset, labels: xr.DataArray) -> xr.Dataset:

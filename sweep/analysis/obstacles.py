@@ -10,7 +10,7 @@ from sweep.analysis.counting import after_last, counted_runs, rate_multiple
 from sweep.analysis.inference import Inference, runs_until
 from sweep.analysis.inputs import loaded, select
 from sweep.core.deciding.verdict import StopReason, Verdict
-from sweep.cube import read_options
+from sweep.cube.selection import options_of
 from sweep.spec import canonical
 from sweep.wording.advice import NO_WIDTHS, Cause, Obstacles, advise
 
@@ -93,7 +93,7 @@ def undecided_by_cause(cube: xr.Dataset, verdict: xr.DataArray, rate: Rate) -> x
 
 def _infinite_width_fails(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
     """Where the kernel of an infinitely wide network is too slow, or unstable."""
-    if "rate_infinite_width" not in cube:
+    if "rate_infinite_width" not in cube or options_of(cube).is_fit:
         return xr.DataArray(False)
     limit = loaded(select(cube, ["rate_infinite_width"], along=[])).rate_infinite_width
     return limit < rate_multiple(cube, rate)
@@ -101,6 +101,6 @@ def _infinite_width_fails(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
 
 def _is_listed(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
     """Whether the rate is among the store's `rates`. Λ differs between the datasets."""
-    rates = read_options(cube).rates if "study" in cube.attrs else (1.0,)
+    rates = options_of(cube).rates
     is_listed = np.vectorize(lambda multiple: canonical(multiple) in rates, otypes=[bool])
     return xr.apply_ufunc(is_listed, rate_multiple(cube, rate))

@@ -12,9 +12,10 @@ from scipy.special import xlog1py
 from sweep.analysis.counting import counted_runs
 from sweep.analysis.failure import violation_range
 from sweep.analysis.inference import Interval
-from sweep.analysis.inputs import in_blocks, select
+from sweep.analysis.inputs import in_blocks, require_envelope, select
 from sweep.analysis.labelling import BOUNDS, COUNTS, described
 from sweep.analysis.order_statistics import QuantileEstimator
+from sweep.cube.selection import options_of
 from sweep.errors import InputError
 
 QUANTILES = (0.1, 0.5, 0.9)
@@ -55,6 +56,7 @@ def rate_quantiles(
         `estimate_low` and `estimate_high` enclose the sample quantile of the `runs`, and `estimate`
         is their mean where they agree. `lower` and `upper` bound the true quantile.
     """
+    require_envelope(cube, "A rate")
     runs = select(cube, ["verdict", "rate_low", "rate_high"])
     return _analyse(
         _rates, runs, MEANINGS, QuantileEstimator.of(cube, quantiles, confidence, interval)
@@ -92,6 +94,7 @@ def violation_quantiles(
         `estimate_low` and `estimate_high` enclose the sample quantile of the `runs`, and `estimate`
         is their mean where they agree. `lower` and `upper` bound the true quantile.
     """
+    require_envelope(cube, "A violation")
     runs = select(cube, ["verdict", "first_violation", "steps"])
     return _analyse(
         _violations, runs, MEANINGS, QuantileEstimator.of(cube, quantiles, confidence, interval)
@@ -138,6 +141,8 @@ def loss_quantiles(
         "envelope": "the envelope at rate 1",
     }
     runs = select(cube, [*names, "step"])
+    if options_of(cube).is_fit:  # a fit says nothing of the loss after its last step
+        runs["rate_low"] = xr.full_like(runs.rate_low, np.nan)
     return _analyse(
         _losses, runs, meanings, QuantileEstimator.of(cube, quantiles, confidence, interval)
     )

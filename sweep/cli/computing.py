@@ -50,7 +50,7 @@ def run(
     """
     study, store = read_spec(spec), _store_of(spec, store)
     cube = sweep.run(study, store, workers=workers, scheduler=scheduler)
-    _conclude(cube, study, store, study.plan.rates)
+    _conclude(cube, study, store, study.options.rates)
 
 
 def search(

@@ -4,7 +4,7 @@ from sweep.errors import InputError
 
 MAX_SAMPLES = 5_000
 MAX_RUN_BYTES = 16 * 2**30
-MAX_CELLS = 10**8
+MAX_RUNS = 10**8
 MIN_ETA, MAX_ETA = 1e-100, 1e100
 ETA_RANGE = "between 1e-100 and 1e100"
 

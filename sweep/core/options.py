@@ -19,6 +19,7 @@ Method = Literal["exact", "leap"]
 DEFAULT_MAX_STEPS: dict[Method, int] = {"exact": 10_000_000, "leap": MOST_STEPS}
 #: Below this, rounding could decide a fit.
 LEAST_FIT_TOLERANCE = 1e-20
+ZERO_LABELS = "A fit is measured against the mean of y², and all labels are zero."
 
 
 def log_steps(max_steps: int, per_decade: int) -> Integers:
@@ -60,6 +61,11 @@ class RunOptions:
             raise InputError(f"rates must be one or more positive numbers, not {list(self.rates)}.")
         if not 0 <= self.max_steps <= MOST_STEPS:
             raise InputError(f"The steps must number 0 to {MOST_STEPS:.0e}, not {self.max_steps}.")
+
+    @property
+    def is_fit(self) -> bool:
+        """Whether success is a fit, and not the theorem's envelope."""
+        return self.fit_tolerance is not None
 
     @cached_property
     def loss_steps(self) -> Integers:

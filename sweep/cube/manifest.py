@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sweep.core.arrays import Floats, Integers
-from sweep.core.limits import MAX_CELLS
+from sweep.core.limits import MAX_RUNS
 from sweep.core.model.setting import Setting
 from sweep.core.options import RunOptions
 from sweep.cube.grids import Grid, from_ranges, read_grids, to_ranges, union, with_grid
@@ -51,9 +51,9 @@ class Manifest:
 
     def __post_init__(self) -> None:
         runs = max(math.prod(self.shape(dims)) for dims in (RUN_DIMS, START_DIMS))
-        if runs > MAX_CELLS:
+        if runs > MAX_RUNS:
             raise InputError(
-                f"The store would have {runs:,} runs, past the limit of {MAX_CELLS:,}. "
+                f"The store would have {runs:,} runs, past the limit of {MAX_RUNS:,}. "
                 "Shrink the grid, or give part of it a store of its own."
             )
 
@@ -115,10 +115,14 @@ class Manifest:
     @property
     def _fixed(self) -> dict[str, Any]:
         """The settings that are the same for all runs of a store, by their names in a spec."""
+        options = self.options
+        fit = f"a fit to {options.fit_tolerance!r} in {options.max_steps} steps"
         return asdict(self.setting) | {
+            "method": options.method,
+            "success": fit if options.is_fit else "envelope",
             "eta_unit": self.eta_unit,
-            "stop_early": self.options.stop_early,
-            "probes_per_decade": self.options.probes_per_decade,
+            "stop_early": options.stop_early,
+            "probes_per_decade": options.probes_per_decade,
         }
 
     @property

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 import xarray as xr
 
-from sweep.cube.reading.reader import read_problem
+from sweep.core.options import RunOptions
+from sweep.cube.reading.reader import read_options, read_problem
 from sweep.cube.variables import COORDINATES, RUN_DIMS, TABLES, VARIABLES
 from sweep.errors import InputError
 from sweep.spec import Spec, canonical
@@ -55,9 +56,15 @@ def at_epsilon(cube: xr.Dataset, epsilon: Sequence[float] | None) -> xr.Dataset:
         return narrow(cube, epsilon=levels)
     from sweep.theory.calculator import bounds_of  # SciPy is slow to load, and readers do without.
 
-    bounds = [bounds_of(read_problem(cube, name), levels) for name in cube.dataset.values]
+    problems = (read_problem(cube, name) for name in cube.dataset.values)
+    bounds = [bounds_of(problem, levels, of_fit=options_of(cube).is_fit) for problem in problems]
     demands = xr.concat(bounds, "dataset", data_vars="all")[["log10_eta_max", "log10_width_min"]]
     return cube.drop_dims(["epsilon", "result"]).assign(demands)
+
+
+def options_of(cube: xr.Dataset) -> RunOptions:
+    """The options of the cube's store, or the defaults for a cube that was built by hand."""
+    return read_options(cube) if "study" in cube.attrs else RunOptions()
 
 
 def is_searched(cube: xr.Dataset) -> bool:

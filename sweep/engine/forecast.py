@@ -13,8 +13,10 @@ from sweep.core.descend import descend
 from sweep.core.model.problem import Problem, make_problem
 from sweep.core.model.start import draw_start
 from sweep.core.options import RunOptions
+from sweep.core.stepping.costs import LOG_SHRINKAGE
 from sweep.core.threads import one_blas_thread
 from sweep.cube import Store, store_bytes, survey
+from sweep.engine.cautions import cautions
 from sweep.engine.clusters import memory_shortage
 from sweep.engine.loading import LoadedSpec, SpecLike, load_with_data
 
@@ -26,8 +28,6 @@ RUN_SECONDS = 0.7
 DEAR_SECONDS = 0.1
 #: A larger network is timed at this many (neuron, sample) pairs, and scaled.
 MOST_PAIRS = 2**22
-#: A holding run goes on until its loss has shrunk by about this factor.
-LOG_SHRINKAGE = math.log(1e20)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
 
 
 def _notes(study: LoadedSpec) -> tuple[str, ...]:
-    grid, notes = study.spec.grid, study.hopeless()
+    grid, notes = study.spec.grid, cautions(study)
     if study.spec.cluster and (shortage := memory_shortage(study.spec.cluster, study.task_bytes())):
         notes.append(shortage)
     for name, problem in study.problems.items():
@@ -92,7 +92,7 @@ def _notes(study: LoadedSpec) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _mean_seconds(study: LoadedSpec, missing: Booleans, plan: RunOptions) -> float:
+def _mean_seconds(study: LoadedSpec, missing: Booleans, options: RunOptions) -> float:
     """The mean CPU time of the missing runs, from a sample."""
     runs, names, grid = np.flatnonzero(missing), list(study.problems), study.spec.grid
     # Steps of the golden ratio spread evenly, wherever the deadline cuts the sample short.
@@ -101,12 +101,12 @@ def _mean_seconds(study: LoadedSpec, missing: Booleans, plan: RunOptions) -> flo
     seconds: list[float] = []
     dear: dict[tuple[Problem, int, float], float] = {}
     with one_blas_thread():
-        _run_seconds(make_problem([[1, 0], [1, 1]], [1, -1]), 64, 0.1, 0, RunOptions())  # Compiles.
+        _run_seconds(make_problem([[1, 0], [1, 1]], [1, -1]), 64, 1e-3, 0, options)  # Compiles.
         deadline = time.process_time() + CALIBRATION_SECONDS
         for dataset, width, eta, seed in zip(*sample, strict=True):
             name = names[dataset]
             cell = study.problems[name], grid.width[width], study.etas(name)[eta]
-            seconds.append(dear.get(cell) or _run_seconds(*cell, grid.seeds[seed], plan))
+            seconds.append(dear.get(cell) or _run_seconds(*cell, grid.seeds[seed], options))
             if seconds[-1] > DEAR_SECONDS:
                 dear[cell] = seconds[-1]
             if time.process_time() > deadline:
@@ -114,21 +114,26 @@ def _mean_seconds(study: LoadedSpec, missing: Booleans, plan: RunOptions) -> flo
     return float(np.mean(seconds))
 
 
-def _run_seconds(problem: Problem, width: int, eta: float, seed: int, plan: RunOptions) -> float:
+def _run_seconds(problem: Problem, width: int, eta: float, seed: int, options: RunOptions) -> float:
     """A run's CPU time. One that is cut short is extended to where a wide network would end."""
     timed_width = min(width, max(MOST_PAIRS // problem.samples, 1))
     steps, earlier_steps, earlier_seconds = 0, 0, 0.0
     while True:
-        steps = min(max(8 * steps, 32), plan.max_steps)
+        # The cost of leaps does not grow with the steps, so they are timed for a whole run.
+        steps = (
+            options.max_steps
+            if options.method == "leap"
+            else min(max(8 * steps, 32), options.max_steps)
+        )
         began = time.process_time()
         start = draw_start(problem, timed_width, seed)
-        outcome = descend(problem, start, float(eta), replace(plan, max_steps=steps))
+        outcome = descend(problem, start, float(eta), replace(options, max_steps=steps))
         seconds = time.process_time() - began
-        if outcome.stop_reason != StopReason.STEP_LIMIT or steps == plan.max_steps:
+        if outcome.stop_reason != StopReason.STEP_LIMIT or steps == options.max_steps:
             break
         if seconds > RUN_SECONDS and earlier_steps:
             decay = eta * problem.decay * max(problem.infinite_width_rate(eta), 1)
-            steps_left = max(min(LOG_SHRINKAGE / decay, plan.max_steps) - steps, 0)
+            steps_left = max(min(LOG_SHRINKAGE / decay, options.max_steps) - steps, 0)
             step_seconds = max(seconds - earlier_seconds, 0) / (steps - earlier_steps)
             seconds += steps_left * step_seconds
             break

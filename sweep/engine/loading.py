@@ -33,17 +33,6 @@ class LoadedSpec:
         widest = self.spec.grid.width[-1]
         return max(run_bytes(each.samples, each.dim, widest) for each in self.problems.values())
 
-    def hopeless(self) -> list[str]:
-        """A warning for each dataset whose scale puts every η beyond the stability limit."""
-        return [
-            f"Dataset {name!r}: every η is beyond its stability limit of "
-            f"{problem.stability_limit:.3g}, so expect runs to diverge. Set "
-            'preprocess = ["standardize", "unit"] in its table, or eta_unit = "stability" '
-            "in [train] with η below 1."
-            for name, problem in self.problems.items()
-            if self.etas(name)[0] > problem.stability_limit
-        ]
-
 
 def load_with_data(spec: SpecLike) -> LoadedSpec:
     """Validate a spec, read or generate its datasets, and compute their constants."""

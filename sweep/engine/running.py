@@ -11,6 +11,7 @@ from distributed import Client
 from sweep.core.arrays import Integers
 from sweep.core.threads import one_blas_thread
 from sweep.cube import Store, Writer, open_writer
+from sweep.engine.cautions import cautions
 from sweep.engine.clusters import Address, ClusterChoice
 from sweep.engine.dispatch import Dispatcher
 from sweep.engine.display import listening
@@ -77,7 +78,7 @@ def writing(
     study: LoadedSpec, store: Store | None, adaptive: bool = False
 ) -> Iterator[tuple[Writer, list[int]]]:
     """The store's writer, and the signals received, which are raised once it has saved."""
-    for warning in study.hopeless():
+    for warning in cautions(study):
         logger.warning(warning)
     with (
         held_signals() as signals,

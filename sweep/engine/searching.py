@@ -91,7 +91,7 @@ def search(
 
 def search_rate(spec: Spec, rate: float | None) -> float:
     """The rate that a search of this spec aims at, given its `rate` argument."""
-    rates = spec.plan.rates
+    rates = spec.options.rates
     if rate is None:
         return 1.0 if 1 in rates else rates[0]
     if rate not in rates:

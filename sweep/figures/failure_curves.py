@@ -79,7 +79,7 @@ def plot_failure(
     )
     columns = ["quantity", *curve.columns[:3], "epsilon", *curve.columns[3:]]
     caption = view.caption(
-        "Probability that the loss rises above the envelope at some step, against the width, with",
+        f"Probability that {view.failing}, against the width, with",
         "confidence intervals. A triangle is the upper bound where no run failed. On each line ε,",
         "the diamond is the smallest grid width from which the probability is at most ε.",
         BRACKETS,
@@ -114,6 +114,7 @@ def plot_horizon(
         The figure, with its numbers and its caption.
     """
     view = curve_view(cube, 1.0, confidence, interval)
+    view.needs_envelope()
     failing = table(view.failure).query("failures > 0")
     if failing.empty:
         raise Unsupported("No run failed.")

@@ -64,12 +64,14 @@ def plot_loss(
             ax.plot(median.step, end.where(median.known), color=colour, label=name)
         ax.plot(median.step, on_scale(ax, median.kernel), ":", color=colour, linewidth=0.9)
     ax.plot([], [], ":", color=GREY, linewidth=0.9, label="Kernel")
-    ax.plot(envelope.index, envelope, color=RED, linestyle=(0, (4, 2)), label="Envelope")
+    if not view.options.is_fit:
+        ax.plot(envelope.index, envelope, color=RED, linestyle=(0, (4, 2)), label="Envelope")
     heading(ax, view.title)
 
     caption = view.caption(
         "The median loss (solid) and the range from the 10% to the 90% quantile (shaded), beside",
-        "the envelope (dashed) and the median predicted by the kernel at the start (dotted).",
+        "" if view.options.is_fit else "the envelope (dashed) and",
+        "the median predicted by the kernel at the start (dotted).",
         "Runs that have stopped stay in the sample: a line forks into the two values between which",
         f"they leave the median, and a quantile ends when those differ by a factor of {LOOSEST}.",
     )

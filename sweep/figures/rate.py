@@ -37,6 +37,7 @@ def plot_rate(
         The figure, with its numbers and its caption.
     """
     view = curve_view(cube, 1.0, confidence, interval)
+    view.needs_envelope()
     infinite = view.cube.rate_infinite_width.item()
     numbers = table(rate_quantiles(view.cube, **view.intervals)).query("runs > 0")
     if not (numbers.estimate_high.gt(0) & np.isfinite(numbers.estimate_high)).any():

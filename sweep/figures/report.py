@@ -11,6 +11,7 @@ from PIL import Image
 
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
+from sweep.cube.selection import options_of
 from sweep.figures.style import COLUMN, STYLE
 from sweep.tables import readable
 from sweep.tables.answer import answer
@@ -54,6 +55,7 @@ def render_report(
     source = files(__package__).joinpath("report.html.jinja").read_text("utf-8")
     return Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True).render(
         answer=answer(cube, rate, confidence, interval),
+        is_fit=options_of(cube).is_fit,
         sections=sections,
         skipped=skipped,
         tables=tables,

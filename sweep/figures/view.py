@@ -13,13 +13,15 @@ from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate
 from sweep.analysis.counting import verdicts_at
 from sweep.analysis.inference import Interval
 from sweep.core.deciding.verdict import Verdict
+from sweep.core.options import RunOptions
 from sweep.cube import read_manifest, read_setting
-from sweep.cube.selection import is_searched, with_axes, with_constants
+from sweep.cube.selection import is_searched, options_of, with_axes, with_constants
 from sweep.errors import InputError
 from sweep.figures.drawing import Unsupported
 from sweep.tables import tidy
 from sweep.tables.results import percent
 from sweep.wording.numbers import label
+from sweep.wording.success import NEEDS_ENVELOPE, fit_in_words, method_in_words
 
 METHODS = {
     "anytime": "from confidence sequences, which allow for seeds added after a look",
@@ -83,6 +85,22 @@ class View:
         if len(self.labels(axis) if axis == "epsilon" else self.measured(axis)) < 2:
             raise Unsupported(f"It needs two or more {what}.")
 
+    @property
+    def options(self) -> RunOptions:
+        return options_of(self.cube)
+
+    def needs_envelope(self) -> None:
+        """Refuse the figure where success is a fit."""
+        if self.options.is_fit:
+            raise Unsupported(f"It {NEEDS_ENVELOPE}.")
+
+    @property
+    def failing(self) -> str:
+        """What happens in a run that fails, after "that"."""
+        if self.options.is_fit:
+            return f"a run fails to {fit_in_words(self.options)}"
+        return "the loss rises above the envelope at some step"
+
     def eta_words(self, eta: float) -> str:
         return f"η = {label(eta)}" + (" × limit" if self.relative_eta else "")
 
@@ -109,8 +127,12 @@ class View:
         facts = [
             f"Data: {self._data()}; η = {_span(etas[0], etas[-1])}{unit}.",
             self._network(),
+            method_in_words(self.options),
             "Some runs are still pending." if unfinished else "",
-            f"{_span(runs.min().item(), runs.max().item())} seeds per cell; rate {rate};",
+            f"{_span(runs.min().item(), runs.max().item())} seeds per cell;",
+            f"success is to {fit_in_words(self.options)};"
+            if self.options.is_fit
+            else f"rate {rate};",
             f"{percent(attrs['confidence'])} confidence, {METHODS[self.intervals['interval']]}.",
         ]
         return " ".join(filter(None, [*sentences, *facts]))
@@ -128,6 +150,7 @@ class View:
         changes = {
             "no biases": not setting.biases,
             "output weights of equal size and random sign": setting.output_weights == "sign",
+            "output weights of equal size and balanced signs": setting.output_weights == "balanced",
             f"hidden weights scaled by {label(setting.hidden_scale)}": setting.hidden_scale != 1,
             f"output weights scaled by {label(setting.output_scale)}": setting.output_scale != 1,
         }

@@ -3,19 +3,19 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, field_validator, model_validator
 
 from sweep.core.arrays import Floats
-from sweep.core.limits import ETA_RANGE, MAX_CELLS, MAX_ETA, MIN_ETA, check_size
+from sweep.core.limits import ETA_RANGE, MAX_ETA, MAX_RUNS, MIN_ETA, check_size
 from sweep.core.model.problem import Problem
 from sweep.core.model.setting import OutputWeights, Setting
-from sweep.core.options import MOST_STEPS, RunOptions
+from sweep.core.options import DEFAULT_MAX_STEPS, MOST_STEPS, ZERO_LABELS, Method, RunOptions
 from sweep.datasets import TrainingData
 from sweep.errors import InputError
 from sweep.spec.axes import IntegerAxis, PositiveAxis, ProbabilityAxis, Seeds
@@ -56,11 +56,37 @@ class Grid(Table):
 class Train(Table):
     """The unit of η, and the keys of `RunOptions`."""
 
+    method: Method = RunOptions.method
     eta_unit: Literal["absolute", "stability"] = "absolute"
     rates: PositiveAxis = RunOptions.rates
     max_steps: Annotated[Count, Field(le=MOST_STEPS)] = RunOptions.max_steps
     stop_early: bool = RunOptions.stop_early
     probes_per_decade: Annotated[Count, Field(le=100)] = RunOptions.probes_per_decade
+
+    @model_validator(mode="before")
+    @classmethod
+    def _limit_of_the_method(cls, table: Any) -> Any:
+        if isinstance(table, Mapping) and table.get("method") == "leap":
+            return {"max_steps": DEFAULT_MAX_STEPS["leap"], **table}
+        return table
+
+
+class Success(Table):
+    """What a run must do: keep the theorem's envelope, or fit to a tolerance by a step."""
+
+    kind: Literal["envelope", "fit"] = "envelope"
+    tolerance: Positive | None = None
+    steps: Annotated[Count, Field(le=MOST_STEPS)] | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        given = [value is not None for value in (self.tolerance, self.steps)]
+        if self.kind == "fit" and not all(given):
+            raise ValueError('kind = "fit" needs both `tolerance` and `steps`.')
+        if self.kind != "fit" and any(given):
+            raise ValueError('`tolerance` and `steps` need kind = "fit".')
+        RunOptions(fit_tolerance=self.tolerance)
+        return self
 
 
 def absolute_etas(etas: ArrayLike, eta_unit: str, problem: Problem) -> Floats:
@@ -88,13 +114,16 @@ class Spec(Table):
 
     grid: Grid
     train: Train = Field(default_factory=Train)
+    success: Success = Field(default_factory=Success)
     network: Network = Field(default_factory=Network)
     datasets: dict[str, AnySource]
     cluster: Cluster | None = None
 
     @property
-    def plan(self) -> RunOptions:
-        return RunOptions(**self.train.model_dump(exclude={"eta_unit"}))
+    def options(self) -> RunOptions:
+        keys = self.train.model_dump(exclude={"eta_unit"})
+        keys["max_steps"] = self.success.steps or self.train.max_steps
+        return RunOptions(**keys, fit_tolerance=self.success.tolerance)
 
     @property
     def setting(self) -> Setting:
@@ -107,6 +136,8 @@ class Spec(Table):
             with _naming_dataset(name):
                 for data in source.load(name, self.setting):
                     check_size(len(data.x), data.x.shape[1], self.grid.width[-1])
+                    if self.success.kind == "fit" and not data.y.any():
+                        raise InputError(ZERO_LABELS)
                     if data.notes:
                         logger.info("Dataset %r: %s.", data.name, data.preprocessing)
                     loaded.append(data)
@@ -127,6 +158,17 @@ class Spec(Table):
         return sources
 
     @model_validator(mode="after")
+    def _one_meaning_of_success(self) -> Self:
+        train, steps = self.train, self.success.steps
+        if steps and train.rates != RunOptions.rates:
+            raise ValueError(
+                "train.rates: rates belong to the envelope, not to a fit. Remove them."
+            )
+        if steps and train.max_steps not in (steps, DEFAULT_MAX_STEPS[train.method]):
+            raise ValueError("train.max_steps: a fit ends at its own `steps`. Remove max_steps.")
+        return self
+
+    @model_validator(mode="after")
     def _fits(self) -> Self:
         """Refuse from the sizes alone, before anything is allocated."""
         grid = self.grid
@@ -144,9 +186,9 @@ class Spec(Table):
             )
         # Each start has a run for every η and a set of events for every ε.
         starts = len(members) * len(grid.width) * len(grid.seeds)
-        if (runs := starts * max(len(grid.eta), len(grid.epsilon))) > MAX_CELLS:
+        if (runs := starts * max(len(grid.eta), len(grid.epsilon))) > MAX_RUNS:
             raise ValueError(
-                f"The grid has {runs:,} runs, past the limit of {MAX_CELLS:,}. "
+                f"The grid has {runs:,} runs, past the limit of {MAX_RUNS:,}. "
                 "Use fewer seeds or values, or split the study."
             )
         return self

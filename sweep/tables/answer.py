@@ -16,9 +16,10 @@ from sweep.core.deciding.verdict import Verdict
 from sweep.cube import read_manifest
 from sweep.cube.selection import is_searched, with_axes, with_constants
 from sweep.tables.formats import paragraph, to_text
-from sweep.tables.results import percent, rate_in_words, threshold_table
+from sweep.tables.results import percent, success_in_words, threshold_table
 from sweep.wording.advice import Cause, explain_undecided
 from sweep.wording.numbers import counted, label, listing, power_of_ten
+from sweep.wording.success import method_in_words
 
 
 def answer(
@@ -29,7 +30,7 @@ def answer(
     table = threshold_table(cube, rate, confidence, interval)
     verdict = verdicts_at(cube, rate)
     question = (
-        f"From which width does gradient descent keep {rate_in_words(rate)} at every step, "
+        f"From which width does gradient descent {success_in_words(cube, rate)}, "
         "except with probability at most ε?"
     )
     parts = [paragraph(question)]
@@ -146,3 +147,5 @@ def _about_study(cube: xr.Dataset, verdict: xr.DataArray, interval: Interval) ->
         yield "Some datasets or η were run on only a part of this grid."
     if study.eta_unit == "stability":
         yield "η is a fraction of each dataset's stability limit."
+    if sentence := method_in_words(study.options):
+        yield f"{sentence} `sweep replay --method exact` checks one."

@@ -11,7 +11,7 @@ from pyarrow.parquet import ParquetWriter
 from sweep.analysis.arguments import Rate
 from sweep.analysis.counting import as_words, finished, verdicts_at
 from sweep.core.deciding.verdict import StopReason, Verdict
-from sweep.cube.selection import by_halves
+from sweep.cube.selection import by_halves, options_of
 from sweep.cube.variables import MEASURED, RUN_DIMS
 from sweep.tables.formats import without_formulas
 from sweep.tables.frames import tidy
@@ -24,7 +24,7 @@ COUNTS = ["steps", "first_violation", "sliding_pairs"]
 def export_runs(cube: xr.Dataset, file: BinaryIO, *, parquet: bool, rate: Rate = 1.0) -> int:
     """Write the runs as CSV or Parquet, with their verdicts at `rate`, and return their number."""
     nothing = _runs(cube.isel(seed=slice(0)), rate)
-    types = {name: pa.string() for name in ("dataset", "verdict", "stop_reason", "error")}
+    types = {name: pa.string() for name in ("dataset", "verdict", "stop_reason", "error", "method")}
     fields = pa.Schema.from_pandas(nothing, preserve_index=False)
     schema = pa.schema([(field.name, types.get(field.name, field.type)) for field in fields])
     count = 0
@@ -57,4 +57,5 @@ def _runs(cube: xr.Dataset, rate: Rate) -> pd.DataFrame:
         verdict=as_words(runs.verdict, Verdict),
         stop_reason=as_words(runs.stop_reason, StopReason),
         adaptive=bool(cube.adaptive),
+        method=options_of(cube).method,
     )

@@ -7,8 +7,10 @@ from sweep.analysis import failure_probability, smallest_width
 from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate, checked_rate
 from sweep.analysis.inference import Interval
 from sweep.analysis.inputs import select
+from sweep.cube.selection import options_of
 from sweep.tables.frames import tidy
 from sweep.wording.numbers import label
+from sweep.wording.success import fit_in_words, method_in_words
 
 BRACKET = "in the interval (above, upper]"
 
@@ -20,10 +22,10 @@ def failure_table(
     result = failure_probability(cube, rate, confidence, interval=interval)
     table = tidy(result.drop_vars("uncounted"))
     table.attrs["caption"] = (
-        f"The probability that a run fails to keep {rate_in_words(rate)} at every step. "
-        f"lower and upper bound it {_method(result)}. Undecided runs count as failing in "
-        "estimate and upper, and as holding in lower."
-    )
+        f"The probability that a run fails to {success_in_words(cube, rate)}. "
+        f"lower and upper bound it {_confidence(result)}. Undecided runs count as failing in "
+        f"estimate and upper, and as holding in lower. {method_in_words(options_of(cube))}"
+    ).rstrip()
     if uncounted := int(result.uncounted.sum()):
         table.attrs["caption"] += (
             f" Runs that follow a pending seed do not count yet ({uncounted})."
@@ -45,12 +47,12 @@ def threshold_table(
     )
     table = tidy(columns)
     table.attrs["caption"] = (
-        "The smallest width from which a run fails to keep "
-        f"{rate_in_words(rate)} with probability at most epsilon. Only the grid's widths were "
-        f"run, so it lies {BRACKET}, {_method(result)}. There is no estimate "
+        f"The smallest width from which a run fails to {success_in_words(cube, rate)} with "
+        "probability at most epsilon. Only the grid's widths were "
+        f"run, so it lies {BRACKET}, {_confidence(result)}. There is no estimate "
         "where the seeds are too few for epsilon. The theorem's width and largest eta are those of "
-        f"{title_of(result_for(rate))}."
-    )
+        f"{title_of(result_for(rate))}. {method_in_words(options_of(cube))}"
+    ).rstrip()
     return table
 
 
@@ -78,6 +80,12 @@ def title_of(result: str) -> str:
     return result.replace("_", " ", 1).replace("_", ".").capitalize()
 
 
+def success_in_words(cube: xr.Dataset, rate: Rate) -> str:
+    """What a run must do to succeed, after "to"."""
+    options = options_of(cube)
+    return fit_in_words(options) if options.is_fit else f"keep {rate_in_words(rate)} at every step"
+
+
 def rate_in_words(rate: Rate) -> str:
     multiple = checked_rate(rate)
     times = "" if isinstance(multiple, str) or multiple == 1 else f"{label(multiple)} times "
@@ -88,5 +96,5 @@ def percent(confidence: float) -> str:
     return f"{100 * confidence:.10g}%"
 
 
-def _method(result: xr.Dataset) -> str:
+def _confidence(result: xr.Dataset) -> str:
     return f"at {percent(result.attrs['confidence'])} confidence ({result.attrs['interval']})"

@@ -30,10 +30,12 @@ def status(cube: xr.Dataset) -> str:
     if cube.adaptive.any():
         progress += " A search has chosen the seeds, and leaves pending those it does not need."
     reasons = _counts(cube.stop_reason.where(done, 0), StopReason)
+    unused = [name for name in reasons.columns[1:] if not reasons[name].any()]
     parts = [
         paragraph(progress),
-        "Verdicts at rate 1\n" + to_text(verdict_table(cube)),
-        "Why the runs stopped\n" + to_text(reasons.drop(columns=["pending", "error"])),
+        ("Verdicts\n" if read_manifest(cube).options.is_fit else "Verdicts at rate 1\n")
+        + to_text(verdict_table(cube)),
+        "Why the runs stopped\n" + to_text(reasons.drop(columns=["pending", "error", *unused])),
         "".join(paragraph(line, indent="  ") for line in _errors(cube)),
         "".join(paragraph(line, indent="  ") for line in _provenance(cube)),
     ]
@@ -73,6 +75,7 @@ def _provenance(cube: xr.Dataset) -> Iterator[str]:
     for axis in AXES[1:]:
         yield f"{axis.capitalize()}: {listing(cube[axis].values.tolist())}"
     train = {"eta_unit": study.eta_unit, **asdict(study.options)}
+    train = {key: value for key, value in train.items() if value is not None}
     for title, table in (("Train", train), ("Network", asdict(study.setting))):
         yield f"{title}: " + ", ".join(f"{key} = {json.dumps(table[key])}" for key in table)
     versions = json.loads(cube.attrs["versions"]) | {"store format": cube.attrs["format_version"]}

@@ -49,10 +49,12 @@ def theorem_bounds(x: ArrayLike, y: ArrayLike, epsilon: ArrayLike = (0.1,)) -> x
     return bounds_of(make_problem(x, y), epsilon)
 
 
-def bounds_of(problem: Problem, epsilon: ArrayLike) -> xr.Dataset:
-    """`theorem_bounds` for a problem in any setting."""
+def bounds_of(problem: Problem, epsilon: ArrayLike, *, of_fit: bool = False) -> xr.Dataset:
+    """`theorem_bounds` for a problem in any setting. None applies where success is a fit."""
     levels, data = _levels(epsilon), Constants.of_problem(problem)
     obstacles = {result: _obstacle(problem, result) for result in RESULTS}
+    if of_fit:
+        obstacles = dict.fromkeys(RESULTS, "success in this study is a fit")
     table = [
         Demand(math.nan, math.nan, obstacles[result]) if obstacles[result] else demand(data, level)
         for result, demand in RESULTS.items()

@@ -17,8 +17,8 @@ from sweep.core.model.problem import make_problem
 from sweep.core.model.setting import Setting
 from sweep.core.model.start import draw_start, start_from
 from sweep.core.options import RunOptions
+from sweep.core.stepping.costs import estimate_costs
 from sweep.core.stepping.dense import dense_step, empty_move
-from sweep.core.stepping.pacing import estimate_costs
 from sweep.core.stepping.screening.epoch import close_epoch, open_epoch, propose_path
 from sweep.core.stepping.screening.verification import add_missed, is_clear
 from sweep.core.stepping.screening.walk import walk

@@ -106,7 +106,7 @@ def a_copy_by_xarray(path):
 def a_newer_store(path):
     complete(path, study())
     root = json.loads((path / "zarr.json").read_text())
-    root["attributes"]["format_version"] = 2
+    root["attributes"]["format_version"] = 3
     (path / "zarr.json").write_text(json.dumps(root))
 
 
@@ -119,7 +119,7 @@ def a_newer_store(path):
         (a_store_without_its_roots, "zarr.json is damaged"),
         (a_store_with_half_a_root, "zarr.json is damaged"),
         (a_copy_by_xarray, "by another program"),
-        (a_newer_store, "format version 2, and this release reads version 1. Upgrade"),
+        (a_newer_store, "format version 3, and this release reads versions up to 2. Upgrade"),
     ],
 )
 def test_anything_else_is_refused_and_left_alone(store, make, cause):

@@ -84,7 +84,7 @@ def test_a_new_store_is_the_empty_cube_with_its_tables():
     with opened(None, spec) as writer:
         cube = writer.cube()
     empty = empty_cube(
-        dataset=["sphere"], width=[8, 32], eta=[0.1, 0.3], seed=range(5), plan=spec.plan
+        dataset=["sphere"], width=[8, 32], eta=[0.1, 0.3], seed=range(5), plan=spec.options
     )
     assert set(empty.variables) == set(cube.variables)
     for name in ("verdict", "steps", "loss", "drift_g_probe", "event_a1", "error"):
@@ -161,7 +161,7 @@ def test_the_tables_hold_each_datasets_own_constants():
     spec = study({"eta_unit": "stability"}, datasets=datasets, epsilon=[0.1, 0.02])
     cube, *_ = fill(None, spec)
     assert cube.dataset.values.tolist() == ["m8", "m16"]
-    assert (read_options(cube), read_setting(cube)) == (spec.plan, spec.setting)
+    assert (read_options(cube), read_setting(cube)) == (spec.options, spec.setting)
     for data in spec.load_datasets():
         problem, row = read_problem(cube, data.name), cube.sel(dataset=data.name)
         np.testing.assert_array_equal(problem.x, data.x)
@@ -195,8 +195,8 @@ def test_the_size_estimate_is_that_of_the_values(store):
     spec = study(seeds=500)
     cube, runs, _ = fill(store, spec)
     values = sum(cube[variable.name].nbytes for variable in MEASURED)
-    assert store_bytes(runs, spec.plan) == pytest.approx(values, rel=0.15)
-    assert store_bytes(runs, spec.plan) > sum(map(len, files_of(store).values()))
+    assert store_bytes(runs, spec.options) == pytest.approx(values, rel=0.15)
+    assert store_bytes(runs, spec.options) > sum(map(len, files_of(store).values()))
 
 
 def test_a_second_writer_in_this_process_is_refused(store):

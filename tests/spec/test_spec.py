@@ -59,10 +59,10 @@ def test_seeds_survive_the_stores_copy_of_the_spec(seeds, expected):
 
 
 def test_tables_become_the_cores_plan_and_setting():
-    assert (spec().plan, spec().setting) == (RunOptions(), Setting())
+    assert (spec().options, spec().setting) == (RunOptions(), Setting())
     train = {"rates": [1, 0.5], "max_steps": 1e3, "stop_early": False, "probes_per_decade": 4}
     study = spec(tables={"train": train, "network": {"biases": False, "output_weights": "sign"}})
-    assert study.plan == RunOptions((0.5, 1.0), 1000, False, 4)
+    assert study.options == RunOptions((0.5, 1.0), 1000, False, 4)
     assert study.setting == Setting(biases=False, output_weights="sign")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sweep.core.deciding.descent import UNDERFLOW, Descent
 from sweep.core.deciding.verdict import Decision, StopReason
-from sweep.core.options import RunOptions
+from sweep.core.options import ZERO_LABELS, RunOptions
 from sweep.core.stepping.stepper import Pause
 from sweep.errors import InputError
 
@@ -22,7 +22,7 @@ class FitEvent:
         self._history, self._options = descent.history, options
         self._target = tolerance * float(np.mean(descent.problem.y**2))
         if self._target == 0:
-            raise InputError("A fit is measured against the mean of y², and all labels are zero.")
+            raise InputError(ZERO_LABELS)
         self._fitted = False
 
     def judge(self) -> Decision | None:

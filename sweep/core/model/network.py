@@ -36,9 +36,14 @@ class Network(NamedTuple):
     pushed: Floats  #: Σu over all steps, (m,); its sum is the output bias
 
 
+def moves_by_sample(samples: int, columns: int) -> bool:
+    """Whether `Network.by_sample` is set, for inputs X̃ of this shape."""
+    return 2 * columns >= samples
+
+
 def build_network(problem: Problem, start: Start, eta: float) -> Network:
     samples, columns = problem.inputs.shape
-    by_sample = 2 * columns >= samples
+    by_sample = moves_by_sample(samples, columns)
     readout = problem.products if by_sample else np.ascontiguousarray(problem.inputs.T)
     return Network(
         step_size=2 * eta / samples,

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from sweep.core.model.network import Network
-from sweep.core.stepping.pacing import OPENING_PACE, estimate_costs, take_steps
+from sweep.core.stepping.costs import estimate_costs
+from sweep.core.stepping.pacing import OPENING_PACE, take_steps
 from sweep.core.stepping.screening.watching import empty_trend
 from sweep.core.stepping.stepper import Pause, Stretch
 

@@ -8,12 +8,13 @@ import math
 import numpy as np
 
 from sweep.core.model.network import Network, present_kernel
+from sweep.core.stepping.costs import estimate_costs
 from sweep.core.stepping.exact import ExactStepper
 from sweep.core.stepping.leaping.leaper import Leaper
-from sweep.core.stepping.pacing import estimate_costs
 from sweep.core.stepping.stepper import Pause, Stretch
 
-TOLERANCE = 0.02
+#: The error of a leap, as a share of the residual. A tighter one changes little in distribution.
+TOLERANCE = 0.025
 #: A leap that overshoots its bounds by more than this factor is tried again, shorter.
 MOST_EXCESS = 1.5
 #: A leap is at most this many times as long as the one before.
@@ -33,12 +34,10 @@ class LeapStepper:
         self._tolerance = tolerance
         self._mover: ExactStepper | Leaper = ExactStepper(network)
         self._costs = estimate_costs(network)
-        samples = len(network.residual)
-        self._leap_cost = self._costs.dense_step + samples**3 / 50 + 10 * samples**2 + 3e5
         self._next_try = FIRST_STEPS  # the step at which exact steps may next give way to leaps
         self._length = 0.0  # of the next leap, in steps
         self._decay = 0.0  # of the logarithm of the loss in a step, lately
-        self._fastest_mode = np.cos(np.arange(samples)) + 1
+        self._fastest_mode = np.cos(np.arange(len(network.residual))) + 1
 
     @property
     def network(self) -> Network:
@@ -48,7 +47,7 @@ class LeapStepper:
     def step_cost(self) -> float:
         if isinstance(self._mover, ExactStepper):
             return self._mover.step_cost
-        return self._leap_cost / self._length
+        return self._costs.leap / self._length
 
     def advance(self, step: int, until: int, pause: Pause) -> Stretch:
         if isinstance(self._mover, ExactStepper) and step >= self._next_try:
@@ -95,7 +94,7 @@ class LeapStepper:
 
     def _leaps_pay(self, exact_cost: float) -> bool:
         """Whether the next leap is honest, and cheaper than steps that each cost this much."""
-        long_enough = self._length >= max(SHORTEST, self._leap_cost / exact_cost)
+        long_enough = self._length >= max(SHORTEST, self._costs.leap / exact_cost)
         return long_enough and self._top_gain() < MOST_GAIN
 
     def _top_gain(self) -> float:

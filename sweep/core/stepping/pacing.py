@@ -6,13 +6,14 @@ rounding, never its recursion, as every epoch is verified.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sweep.core.arrays import Floats
 from sweep.core.jit import compiled, dot
 from sweep.core.model.network import Network
+from sweep.core.stepping.costs import Costs
 from sweep.core.stepping.dense import dense_step, refresh_gram
 from sweep.core.stepping.screening.epoch import Epoch, close_epoch, open_epoch, propose_path
 from sweep.core.stepping.screening.verification import add_missed
@@ -47,23 +48,6 @@ OPENING_PACE = _record(
     caution=1.0,  # the margin of the guess, which grows with each miss
     step_cost=math.inf,  # of the last steps
 )
-
-
-class Costs(NamedTuple):
-    """Estimates in processor cycles."""
-
-    dense_step: float
-    epoch: float  #: the passes over the whole network
-    opening_pair: float
-    stepping_pair: float
-
-
-def estimate_costs(network: Network) -> Costs:
-    width, samples = network.preactivations.shape
-    depth = samples if network.by_sample else 2 * len(network.readout)
-    dense = width * (samples * (depth / 6 + 2) + 20) + 1500
-    epoch = dense + width * (samples + 40) + 4 * samples**2 + 8000
-    return Costs(dense, epoch, 4.0 * samples + 200, 0.4 * samples + 10)
 
 
 @compiled

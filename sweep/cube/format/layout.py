@@ -11,7 +11,9 @@ from sweep.cube.format.stored_array import StoredArray
 from sweep.cube.manifest import Manifest
 from sweep.cube.variables import ADAPTIVE, GROUPS, RUNS, VARIABLES, Variable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+#: Format 2 only adds to format 1, so a store in that format is read as it is.
+READABLE_VERSIONS = ("1", "2")
 SIGNATURE: dict[str, Any] = {"title": "sweep cube", "format_version": FORMAT_VERSION}
 
 #: The runs in a chunk. Fewer would make too many files, and more would slow each flush.
@@ -50,6 +52,7 @@ class Layout:
     @property
     def attributes(self) -> dict[str, Any]:
         provenance = {"spec": self.spec, "versions": json.dumps(self.versions)}
+        provenance["method"] = self.manifest.options.method
         return self.added_attributes | SIGNATURE | provenance | {"study": self.manifest.to_json()}
 
     @cached_property

@@ -8,16 +8,16 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from sweep.cube.format.layout import FORMAT_VERSION, SIGNATURE, Layout, make_root
+from sweep.cube.format.layout import FORMAT_VERSION, READABLE_VERSIONS, SIGNATURE, Layout, make_root
 from sweep.cube.format.stored_array import StoredArray
 from sweep.cube.manifest import Manifest
 from sweep.cube.storage.folder import LOCK, PARTIAL, ROOT, SPARE_ROOT, Folder
 from sweep.cube.variables import ADAPTIVE, COORDINATES, ESSENTIAL, GROUPS, VARIABLES
 from sweep.errors import InputError
 
-#: The root of a store that is being created.
-BLANK_ROOT = make_root(SIGNATURE, {})
-OWN_ATTRIBUTES = {*SIGNATURE, "spec", "versions", "study", "coordinates", "added"}
+#: The root of a store that is being created. It is the same in every release.
+BLANK_ROOT = make_root(SIGNATURE | {"format_version": 1}, {})
+OWN_ATTRIBUTES = {*SIGNATURE, "spec", "versions", "method", "study", "coordinates", "added"}
 #: The arrays that every release has written.
 REQUIRED = {*ESSENTIAL, *(each.name for each in COORDINATES), "rerun", "events_known"}
 
@@ -66,9 +66,9 @@ def json_object(data: bytes | None) -> dict[str, Any]:
 
 
 def require_known_version(attributes: dict[str, Any], name: object) -> None:
-    if (version := str(attributes.get("format_version", FORMAT_VERSION))) != str(FORMAT_VERSION):
+    if (version := str(attributes.get("format_version", FORMAT_VERSION))) not in READABLE_VERSIONS:
         raise InputError(
-            f"{name} has format version {version}, and this release reads version "
+            f"{name} has format version {version}, and this release reads versions up to "
             f"{FORMAT_VERSION}. Upgrade gd-sweep."
         )
 

@@ -29,7 +29,8 @@ def compute_tables(
 def _row(manifest: Manifest, name: str, problem: Problem) -> dict[str, ArrayLike]:
     from sweep.theory.calculator import bounds_of  # SciPy is slow to load, and readers do without.
 
-    bounds = bounds_of(problem, manifest.epsilon).sel(result=list(RESULTS))
+    bounds = bounds_of(problem, manifest.epsilon, of_fit=manifest.options.is_fit)
+    bounds = bounds.sel(result=list(RESULTS))
     etas = absolute_etas(manifest.eta, manifest.eta_unit, problem)
     return {
         **{str(key): each.values for key, each in bounds.transpose("epsilon", "result").items()},

@@ -194,7 +194,7 @@ def manifest_of(spec: "Spec", datasets: Sequence["TrainingData"], adaptive: bool
         eta=np.array(spec.grid.eta, float),
         seed=np.fromiter(spec.grid.seeds, np.int64, len(spec.grid.seeds)),
         epsilon=np.array(spec.grid.epsilon, float),
-        all_options=(spec.plan,),
+        all_options=(spec.options,),
         setting=spec.setting,
         eta_unit=spec.train.eta_unit,
         adaptive=adaptive,

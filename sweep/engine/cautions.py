@@ -1,0 +1,77 @@
+"""What users should hear before a study spends its time. It all follows from the data alone."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sweep.core.options import MOST_STEPS
+from sweep.core.stepping.costs import saving_by_leaps, steps_to_converge
+from sweep.engine.loading import LoadedSpec
+from sweep.wording.numbers import label, listing, number
+
+#: Leaping is advised where it should be at least this many times cheaper.
+WORTHWHILE_SAVING = 10
+#: Beyond this share of the stability limit, the leap method takes exact steps.
+MOST_SHARE_OF_LIMIT = 0.8
+
+
+def cautions(study: LoadedSpec) -> list[str]:
+    """The warnings of `plan`, `run` and `search`."""
+    return [*_all_unstable(study), *_too_few_steps(study), *_leaps_cheaper(study)]
+
+
+def _all_unstable(study: LoadedSpec) -> Iterator[str]:
+    for name, problem in study.problems.items():
+        if study.etas(name)[0] > problem.stability_limit:
+            yield (
+                f"Dataset {name!r}: every η is beyond its stability limit of "
+                f"{problem.stability_limit:.3g}, so expect runs to diverge. Set "
+                'preprocess = ["standardize", "unit"] in its table, or eta_unit = "stability" '
+                "in [train] with η below 1."
+            )
+
+
+def _too_few_steps(study: LoadedSpec) -> Iterator[str]:
+    options = study.spec.options
+    needed = {
+        name: steps_to_converge(problem, study.etas(name)[0])
+        for name, problem in study.problems.items()
+    }
+    short = [name for name, steps in needed.items() if steps > options.max_steps]
+    if not short or options.is_fit:
+        return
+    most = max(needed.values())
+    if most > MOST_STEPS:
+        remedy = "Use a larger η"
+    elif options.method == "exact":
+        remedy = 'Set method = "leap" in [train], with no `max_steps`'
+    else:
+        remedy = "Remove `max_steps`"
+    yield (
+        f"η = {label(study.spec.grid.eta[0])} is too small for max_steps = {options.max_steps:,} "
+        f"on {_datasets(short)}: a run near the smallest width takes up to about {most:.0e} steps, "
+        f"and would end undecided. {remedy}."
+    )
+
+
+def _leaps_cheaper(study: LoadedSpec) -> Iterator[str]:
+    """The study's dearest runs, those with the smallest η, decide whether leaping pays."""
+    options, savings = study.spec.options, {}
+    for name, problem in study.problems.items():
+        eta = study.etas(name)[0]
+        if options.method == "exact" and eta < MOST_SHARE_OF_LIMIT * problem.stability_limit:
+            steps = min(steps_to_converge(problem, eta), options.max_steps)
+            by_width = [saving_by_leaps(problem, width, steps) for width in study.spec.grid.width]
+            if (saving := float(np.median(by_width))) >= WORTHWHILE_SAVING:
+                savings[name] = saving
+    if savings:
+        yield (
+            f"Leaping should be about {number(float(f'{min(savings.values()):.1g}'))} times "
+            f"cheaper on {_datasets(list(savings))}, at η = {label(study.spec.grid.eta[0])}. Set "
+            'method = "leap" in [train], for a store of its own. It is right in distribution, not '
+            "run by run."
+        )
+
+
+def _datasets(names: list[str]) -> str:
+    return f"dataset{'s' * (len(names) > 1)} {listing([repr(name) for name in names])}"
