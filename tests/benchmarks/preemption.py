@@ -30,7 +30,8 @@ def noted(*arguments, descend=module.descend, **options):
         print(time.time(), file=file)
     return outcome
 
-module.descend = noted
+def dask_setup(worker):
+    module.descend = noted
 """
 
 
@@ -89,7 +90,7 @@ def seconds_to_free(workers: int) -> float:
 
 
 def measure(tiny: bool = False) -> list[Row]:
-    spec, workers = (long_runs(10, 1), 1) if tiny else (long_runs(2 * 10**7, 32), WORKERS)
+    spec, workers = (long_runs(10, 1), 1) if tiny else (long_runs(2 * 10**7, 64), WORKERS)
     expected = sweep.run(spec, workers=workers, progress=False)  # This may have to compile.
     cube, stops, busy = disturbed(spec, workers)
     assert cube.load().equals(expected.load())
