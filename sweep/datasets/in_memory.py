@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from sweep.core.model.problem import check_shapes
 from sweep.datasets.numerals import text_of
 from sweep.datasets.raw_table import RawTable
 from sweep.errors import InputError
@@ -26,10 +27,8 @@ def from_arrays(x: ArrayLike, y: ArrayLike) -> RawTable:
         inputs, labels = (_unmasked(values) for values in (x, y))
     except ValueError:
         raise InputError("The rows of x and y must each have one length.") from None
-    if inputs.ndim < 2 or not inputs.size or labels.shape not in [(len(inputs),), (len(inputs), 1)]:
-        raise InputError(
-            f"x must have shape (m, dim) and y shape (m,), not {inputs.shape} and {labels.shape}."
-        )
+    flat = inputs.reshape(len(inputs), -1) if inputs.ndim > 2 and inputs.size else inputs
+    check_shapes(flat, labels)
     if inputs.dtype.names or labels.dtype.names:
         raise InputError("x and y cannot be arrays of records. Pass a DataFrame as `frame`.")
 
@@ -40,7 +39,6 @@ def from_arrays(x: ArrayLike, y: ArrayLike) -> RawTable:
             raise InputError("x and y have different indexes. Align them, or pass arrays.")
         return from_frame(pd.concat([x.set_axis(rows), column], axis=1))
 
-    flat = inputs.reshape(len(inputs), -1)
     shape = " × ".join(map(str, inputs.shape[1:]))
     notes = (
         (f"flattened each {shape} input to {flat.shape[1]} features",) if inputs.ndim > 2 else ()

@@ -34,6 +34,7 @@ class StopReason(IntEnum):
     EXTRAPOLATED = 7
     FITTED = 8  #: the loss got under the tolerance of a fit
     NOT_FITTED = 9  #: the last step of a fit came first
+    DEGENERATE = 10  #: the run drew data that cannot be trained on, so it is undecided
 
 
 _VERDICTS = np.array([Verdict.UNDECIDED, Verdict.HOLDS, Verdict.FAILS, Verdict.FAILS], np.int8)

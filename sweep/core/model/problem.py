@@ -65,7 +65,7 @@ def make_problem(
     x, y = _as_numbers(x, y)
     check_size(*x.shape)
     numbers = np.arange(1, len(x) + 1) if rows is None else np.asarray(rows)
-    _check_values(x, y, numbers)
+    check_values(x, y, numbers)
 
     limits = limiting_grams(x)
     same, antipodal = parallel_rows(limits[0])
@@ -116,33 +116,38 @@ def _as_numbers(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
         inputs, labels = (np.array(values, dtype=float, order="C") for values in (x, y))
     except (TypeError, ValueError) as error:
         raise InputError(f"x and y must be arrays of real numbers: {error}") from None
-    if (
-        inputs.ndim != 2
-        or not inputs.size
-        or labels.shape not in (inputs.shape[:1], (len(inputs), 1))
-    ):
-        raise InputError(
-            f"x must have shape (m, dim) and y shape (m,), not {inputs.shape} and {labels.shape}."
-        )
+    check_shapes(inputs, labels)
     return inputs, labels.ravel()
 
 
-def _check_values(x: Floats, y: Floats, numbers: np.ndarray) -> None:
+def check_shapes(x: np.ndarray, y: np.ndarray) -> None:
+    """Refuse all but inputs (m, dim) with labels (m,) or (m, 1)."""
+    if x.ndim != 2 or not x.size or y.shape not in ((len(x),), (len(x), 1)):
+        raise InputError(
+            f"x must have shape (m, dim) and y shape (m,), not {x.shape} and {y.shape}."
+        )
+
+
+def check_values(x: Floats, y: Floats, numbers: np.ndarray, remark: str = "") -> None:
+    """Refuse rows that no network can be trained on. A message gives their `numbers`.
+
+    It puts `remark`, such as what was done to the data, after the fault.
+    """
     largest = np.abs(x).max(axis=1)
     either = np.maximum(largest, np.abs(y))
-    faults = {
-        "hold a NaN or an infinite value. Fix or remove them": ~np.isfinite(either),
-        "are zero, which Setting 2.7 excludes. Remove them": largest == 0,
-        f"hold values beyond {LARGEST_VALUE:g}. Rescale the data": either > LARGEST_VALUE,
-        f"hold only values below {1 / LARGEST_VALUE:g}. Rescale the data": largest
-        < 1 / LARGEST_VALUE,
-    }
-    for fault, found in faults.items():
+    smallest = 1 / LARGEST_VALUE
+    faults = [
+        (~np.isfinite(either), "hold a NaN or an infinite value", ". Fix or remove them"),
+        (largest == 0, "are zero", ", which Setting 2.7 excludes. Remove them"),
+        (either > LARGEST_VALUE, f"hold values beyond {LARGEST_VALUE:g}", ". Rescale the data"),
+        (largest < smallest, f"hold only values below {smallest:g}", ". Rescale the data"),
+    ]
+    for found, fault, advice in faults:
         if found.any():
-            raise InputError(f"These rows {fault}: {listed(numbers[found])}.")
+            raise InputError(f"These rows {fault}{remark}{advice}: {listed(numbers[found])}.")
     # A network that starts at zero would have a loss that underflows, and pass for an exact fit.
-    if 0 < np.abs(y).max() < 1 / LARGEST_VALUE:
-        raise InputError(f"The labels are all below {1 / LARGEST_VALUE:g}. Rescale the data.")
+    if 0 < np.abs(y).max() < smallest:
+        raise InputError(f"The labels are all below {smallest:g}. Rescale the data.")
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:
