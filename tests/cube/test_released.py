@@ -13,7 +13,7 @@ import xarray as xr
 
 import sweep
 from sweep.cube import survey
-from sweep.cube.variables import RUN_DIMS
+from sweep.cube.variables import RUN_DIMS, TABLES
 from sweep.errors import InputError
 from sweep.spec import load_spec
 from tests.cube.checks import files_of
@@ -22,6 +22,8 @@ from tests.cube.studies import SPHERE, opened
 GRID = {"width": [4, 32], "eta": [0.3], "epsilon": [0.3], "seeds": 12}
 SPEC = {"datasets": {"sphere": SPHERE}, "grid": GRID, "train": {"max_steps": 200}}
 FINISHED = {"grid": 24, "searched": 18}
+#: A new store computes these from the data again, and each processor's BLAS rounds in its own way.
+RECOMPUTED = [each.name for each in TABLES if each.dtype == "float64" and "sample" not in each.dims]
 
 
 @pytest.fixture(params=FINISHED)
@@ -72,8 +74,9 @@ def test_every_run_replays_after_the_limit_was_lowered_and_raised(store, kind):
 
 
 def test_it_merges(store, kind, tmp_path):
-    merged = sweep.merge(store, tmp_path / "out")
-    assert merged.equals(sweep.open_cube(store))
+    merged, original = sweep.merge(store, tmp_path / "out"), sweep.open_cube(store)
+    assert merged.drop_vars(RECOMPUTED).equals(original.drop_vars(RECOMPUTED))
+    xr.testing.assert_allclose(merged[RECOMPUTED], original[RECOMPUTED], rtol=1e-11, atol=0)
 
 
 def test_another_stream_is_told_from_the_initial_losses(store, kind, tmp_path, other_stream):
