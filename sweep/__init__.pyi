@@ -11,6 +11,7 @@ from .analysis import proof_trajectory as proof_trajectory
 from .analysis import rate_quantiles as rate_quantiles
 from .analysis import scaling_exponents as scaling_exponents
 from .analysis import smallest_width as smallest_width
+from .analysis import smallest_width_quantiles as smallest_width_quantiles
 from .analysis import smoothed_failure as smoothed_failure
 from .analysis import violation_quantiles as violation_quantiles
 from .analysis import width_slopes as width_slopes

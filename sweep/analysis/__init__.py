@@ -7,6 +7,7 @@ from sweep.analysis.failure import (
     smoothed_failure,
 )
 from sweep.analysis.inference import seeds_to_certify
+from sweep.analysis.over_draws import smallest_width_quantiles
 from sweep.analysis.proof import event_frequencies, proof_trajectory
 from sweep.analysis.quantiles import (
     diagnostic_quantiles,
@@ -30,6 +31,7 @@ __all__ = [
     "scaling_exponents",
     "seeds_to_certify",
     "smallest_width",
+    "smallest_width_quantiles",
     "smoothed_failure",
     "violation_quantiles",
     "width_slopes",

@@ -42,6 +42,7 @@ class Accessor:
 
     failure_probability = _method(analysis.failure_probability)
     smallest_width = _method(analysis.smallest_width)
+    smallest_width_quantiles = _method(analysis.smallest_width_quantiles)
     largest_eta = _method(analysis.largest_eta)
     smoothed_failure = _method(analysis.smoothed_failure)
     failure_by_step = _method(analysis.failure_by_step)

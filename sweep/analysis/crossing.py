@@ -5,7 +5,6 @@ import xarray as xr
 
 from sweep.analysis.counting import after_last, counted_runs
 from sweep.analysis.inference import Inference
-from sweep.analysis.threshold import Counts, bracket
 from sweep.core.arrays import Floats, Integers
 from sweep.core.deciding.verdict import Verdict
 
@@ -19,10 +18,11 @@ BLOCK = 2**21
 def crossings(
     share: Floats, runs: Integers, epsilon: Floats, log_widths: Floats, inference: Inference
 ) -> Floats:
-    """The log width at which each curve of positive shares last falls through ε; NaN off the grid.
+    """The log width at which each curve of positive shares last falls through ε.
 
     The curve is interpolated as a power law between neighbouring widths, as slopes fitted to grid
     widths would move in jumps. A width with too few runs to resolve ε is not taken to be under it.
+    A crossing is −∞ below the grid, ∞ beyond it, and NaN where the runs are too few to tell.
     """
     excess = np.where(runs > 0, np.log(share / epsilon), np.nan)
     position = np.arange(len(log_widths))
@@ -32,13 +32,16 @@ def crossings(
     inside = (left >= 0) & beyond.any(axis=-1, keepdims=True)
     above, below = (np.take_along_axis(excess, side, axis=-1) for side in (left, right))
     part = above / np.where(inside, above - below, np.nan)
-    return (log_widths[left] + part * (log_widths[right] - log_widths[left]))[..., 0]
+    between = log_widths[left] + part * (log_widths[right] - log_widths[left])
+    before = (left < 0) & beyond.any(axis=-1, keepdims=True)
+    after = (left >= 0) & (left == after_last(runs > 0)[..., None] - 1)
+    return np.select([before, after], [-np.inf, np.inf], between)[..., 0]
 
 
 def resampled_crossings(
     verdict: xr.DataArray, epsilon: Floats, log_widths: Floats, inference: Inference
 ) -> Floats:
-    """(resample, point): the crossings under a Bayesian bootstrap.
+    """(resample, dataset, epsilon): the crossings under a Bayesian bootstrap.
 
     A seed has one weight in all cells, because datasets share the starts.
     """
@@ -54,13 +57,4 @@ def resampled_crossings(
         extra = rng.standard_gamma(PSEUDO_COUNT, (2, *failed.shape))
         share = (failed + extra[0]) / (total + extra.sum(axis=0))
         found.append(crossings(share[:, :, None], runs[:, None], epsilon, log_widths, inference))
-    return np.concatenate(found).reshape(RESAMPLES, -1)
-
-
-def enclosures(
-    counts: Counts, epsilon: Floats, log_widths: Floats, inference: Inference
-) -> tuple[Floats, Floats]:
-    """Log widths that enclose all the crossings at once."""
-    lower, upper = bracket(counts, epsilon, inference.shared(len(counts.runs) * len(epsilon)))
-    values = np.concatenate([[-np.inf], log_widths, [np.inf]])
-    return values[lower].ravel(), values[upper + 1].ravel()
+    return np.concatenate(found)

@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from sweep.analysis.arguments import Rate, checked_rate, epsilon_of, inference_for
 from sweep.analysis.counting import tally, verdicts_at
-from sweep.analysis.crossing import PSEUDO_COUNT, crossings, enclosures, resampled_crossings
+from sweep.analysis.crossing import PSEUDO_COUNT, crossings, resampled_crossings
 from sweep.analysis.inference import Inference, Interval
 from sweep.analysis.inputs import loaded, select
 from sweep.analysis.labelling import BOUNDS, described
+from sweep.analysis.points import Points
 from sweep.analysis.quantiles import diagnostic_quantiles
 from sweep.analysis.slopes import Fit
 from sweep.analysis.threshold import Counts
@@ -26,8 +27,9 @@ def scaling_exponents(
 ) -> xr.Dataset:
     """Log-log slopes of the smallest width in m, dim, 1/(λ+μ) and 1/ε, over (eta, quantity).
 
-    Each (dataset, ε) whose failure curve crosses ε inside the grid is a point. Anytime intervals
-    follow from the points' brackets, and fixed ones from a bootstrap over the seeds.
+    Each (dataset, ε) whose failure curve crosses ε inside the grid is a point. A family over `seed`
+    enters with the median of its draws, and the interval then covers the draw of its data too.
+    Anytime intervals follow from the points' brackets, and fixed ones from a bootstrap.
 
     Parameters
     ----------
@@ -47,7 +49,7 @@ def scaling_exponents(
     inference = inference_for(cube, confidence, interval)
     verdict = verdicts_at(cube, rate, along=("seed", "width"))
     names = ["samples", "dim", "lambda_min_g", "lambda_min_h", "log10_width_min", "epsilon"]
-    table = loaded(select(cube, names, along=[]))
+    table = loaded(select(cube, [*names, *{"family"} & set(cube.variables)], along=[]))
     if "dataset" in verdict.indexes:  # The random resamples follow the order of the cells.
         order = {"dataset": verdict.indexes["dataset"].argsort()}
         verdict, table = verdict.isel(order), table.isel(order)
@@ -56,7 +58,7 @@ def scaling_exponents(
     meanings = {
         "estimate": "exponent of the smallest width",
         **BOUNDS,
-        "points": "pairs of a dataset and an ε in the fit",
+        "points": "pairs of a dataset and an ε behind the fit",
         "theorem": "the same fit to the width that Theorem 4.3 demands",
     }
     found = np.full((len(meanings), len(grid), len(PAPER_EXPONENTS)), np.nan)
@@ -81,51 +83,52 @@ def _exponents(verdict: xr.DataArray, table: xr.Dataset, inference: Inference) -
     epsilon, log_widths = table.epsilon.values.reshape(-1, 1), np.log(verdict.width.values)
     counts = Counts(*(count.values[:, None] for count in tally(verdict).values()))
     share = (counts.not_holding + PSEUDO_COUNT) / (counts.runs + 2 * PSEUDO_COUNT)
-    measured = crossings(share, counts.runs, epsilon, log_widths, inference).ravel()
-    fits, on_grid = _fits(table), np.isfinite(measured)
-    if inference.sequential:
-        ends = enclosures(counts, epsilon, log_widths, inference)
-        bounds = [fit.enclosure(measured, *ends) for fit in fits]
-    else:
+    crossing = crossings(share, counts.runs, epsilon, log_widths, inference)
+    if not inference.sequential:
         resampled = resampled_crossings(verdict, epsilon, log_widths, inference)
-        resampled = np.where(on_grid, resampled, np.nan)
-        bounds = [_percentiles(fit.slope(resampled), inference.error) for fit in fits]
-    theorem = np.where(on_grid, _theorem(table), np.nan)
-    return [
-        [fit.slope(measured), *bound, fit.points(measured), fit.slope(theorem)]
-        for fit, bound in zip(fits, bounds, strict=True)
-    ]
+    rows: list[ArrayLike] = []
+    for points, fit in _fits(table):
+        measured = points.medians(crossing)
+        used = fit.used(measured)
+        if inference.sequential:
+            ends = points.enclosures(counts, epsilon, log_widths, inference)
+            bounds = fit.enclosure(measured, *ends)
+        else:
+            medians = np.where(np.isfinite(measured), points.resampled_medians(resampled), np.nan)
+            lost = (used & points.drawn & ~np.isfinite(medians)).any(axis=-1)
+            bounds = _percentiles(np.where(lost, np.nan, fit.slope(medians)), inference.error)
+        theorem = np.where(np.isfinite(measured), points.medians(_theorem(table)), np.nan)
+        rows.append([fit.slope(measured), *bounds, used @ points.sizes, fit.slope(theorem)])
+    return rows
 
 
-def _points(values: xr.DataArray, table: xr.Dataset) -> Floats:
-    """One value for each (dataset, ε)."""
+def _on_axes(values: xr.DataArray, table: xr.Dataset) -> Floats:
+    """The values over (dataset, epsilon)."""
     sizes = {dim: table.sizes.get(dim, 1) for dim in ("dataset", "epsilon")}
-    return values.variable.set_dims(sizes).values.astype(float).ravel()
+    return values.variable.set_dims(sizes).values.astype(float)
 
 
-def _fits(table: xr.Dataset) -> list[Fit]:
+def _fits(table: xr.Dataset) -> list[tuple[Points, Fit]]:
     """One fit for each of `PAPER_EXPONENTS`, which holds the other quantities of a spec fixed."""
-    samples, dim, eigenvalues, epsilon = (
-        np.log(_points(values, table))
-        for values in (
-            table.samples,
-            table.dim,
-            table.lambda_min_g + table.lambda_min_h,
-            table.epsilon,
-        )
-    )
-    dataset = np.arange(len(epsilon)) // max(table.sizes.get("epsilon", 1), 1)
+    eigenvalues = np.log(_on_axes(table.lambda_min_g + table.lambda_min_h, table))
+    whole = Points.of(table)
+    halves = whole.halved(eigenvalues[:, 0])
+
+    def logs(points: Points, name: str) -> Floats:
+        return points.medians(np.log(_on_axes(table[name], table)))
+
+    samples, dim, epsilon = (logs(whole, name) for name in ("samples", "dim", "epsilon"))
     return [
-        Fit.within(samples, dim, epsilon),
-        Fit.within(dim, samples, epsilon),
-        Fit.within(-eigenvalues, epsilon),
-        Fit.within(-epsilon, dataset),
+        (whole, Fit.within(samples, dim, epsilon)),
+        (whole, Fit.within(dim, samples, epsilon)),
+        (halves, Fit.within(-halves.medians(eigenvalues), logs(halves, "epsilon"))),
+        (whole, Fit.within(-epsilon, whole.group)),
     ]
 
 
 def _theorem(table: xr.Dataset) -> Floats:
     widths = select(table, ["log10_width_min"], along=["result"]).log10_width_min
-    return np.log(10) * _points(widths.reindex(result=["theorem_4_3"]).isel(result=0), table)
+    return np.log(10) * _on_axes(widths.reindex(result=["theorem_4_3"]).isel(result=0), table)
 
 
 def _percentiles(slopes: Floats, error: float) -> tuple[Floats, Floats]:

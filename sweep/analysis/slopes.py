@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sweep.core.arrays import Floats, Integers
+from sweep.core.arrays import Booleans, Floats, Integers
 
 #: Values of x that differ by less than this are the same, and give no slope.
 RESOLUTION = 1e-9
@@ -12,7 +12,7 @@ RESOLUTION = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The points are the last axis of `y`, and those that are not finite are left out."""
+    """The points are the last axis of `y`, and those whose x or y is not finite are left out."""
 
     x: Floats  #: (point,)
     members: Floats  #: (point, group): 1 where the point is in the group
@@ -27,10 +27,10 @@ class Fit:
         """NaN where x does not vary within any group."""
         return (self._weights(y) * np.where(np.isfinite(y), y, 0)).sum(axis=-1) * self._defined(y)
 
-    def points(self, y: Floats) -> Integers:
-        """How many points lie in groups that give a slope."""
+    def used(self, y: Floats) -> Booleans:
+        """The points that lie in groups that give a slope."""
         informative = (self._weights(y) != 0) @ self.members > 0
-        return (np.isfinite(y) @ self.members * informative).sum(axis=-1).astype(int)
+        return self._usable(y) & (informative @ self.members.T > 0)
 
     def enclosure(self, y: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """The least and the largest slope while each point stays between `low` and `high`."""
@@ -41,14 +41,17 @@ class Fit:
         )
         return least * defined, most * defined
 
+    def _usable(self, y: Floats) -> Booleans:
+        return np.isfinite(y) & np.isfinite(self.x)
+
     def _defined(self, y: Floats) -> Floats:
         return np.where(self._weights(y).any(axis=-1), 1.0, np.nan)
 
     def _weights(self, y: Floats) -> Floats:
         """The slope is the sum of the points with these weights."""
-        usable = np.isfinite(y)
-        means = (usable * self.x) @ self.members / np.maximum(usable @ self.members, 1)
-        centred = usable * (self.x - means @ self.members.T)
+        usable, x = self._usable(y), np.nan_to_num(self.x)
+        means = (usable * x) @ self.members / np.maximum(usable @ self.members, 1)
+        centred = usable * (x - means @ self.members.T)
         centred = np.where(np.abs(centred) > RESOLUTION, centred, 0)
         spread = (centred**2).sum(axis=-1, keepdims=True)
         return centred / np.where(spread > 0, spread, 1)

@@ -72,3 +72,13 @@ def full_cube(adaptive=False):
         for variable, value in constants.items():
             cube[variable].loc[name] = value
     return cube
+
+
+def in_families(cube, families):
+    """The cube with each dataset in the family of this name, or in none for an empty name."""
+    names = [
+        f"{family}-seed{families[:place].count(family)}" if family else f"data{place}"
+        for place, family in enumerate(families)
+    ]
+    cube = cube.assign_coords(dataset=np.array(names, object))
+    return cube.assign(family=("dataset", np.array(families, object)))

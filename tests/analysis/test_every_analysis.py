@@ -1,7 +1,7 @@
 """What holds for every analysis: any selection, lazy or loaded, and checked arguments."""
 
 import inspect
-from functools import partial
+from functools import partial, wraps
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ CUBE, SEARCHED = full_cube(), full_cube(adaptive=True)
 #: The dimensions that an analysis combines, besides the seeds.
 COMBINES = {
     "smallest_width": {"width"},
+    "smallest_width_quantiles": {"dataset", "width"},
     "smoothed_failure": {"width"},
     "width_slopes": {"width"},
     "largest_eta": {"eta"},
@@ -28,8 +29,16 @@ LABELS |= {"step": 10, "probe": 10, "result": "theorem_4_3"}
 ARRAYS = [name for name in ANALYSES if name != "failed_seeds"]
 
 
+def as_family(cube):
+    if not (isinstance(cube, xr.Dataset) and "dataset" in cube.coords):
+        return cube
+    return cube.assign(family=xr.full_like(cube.dataset, "data", object))
+
+
 def analysis(name):
     function = getattr(sweep, name)
+    if name == "smallest_width_quantiles":
+        return wraps(function)(lambda cube, **options: function(as_family(cube), **options))
     if "names" in inspect.signature(function).parameters:
         return partial(function, names=["steps", "drift_g_probe"])
     return function
