@@ -17,7 +17,7 @@ from distributed.system import MEMORY_LIMIT
 
 from sweep.engine.installation import Installation, check_installation, this_installation
 from sweep.engine.jobs import job_workers
-from sweep.engine.local import local_workers
+from sweep.engine.local_cluster import local_workers
 from sweep.errors import InputError, SweepError
 from sweep.spec.cluster import Cluster
 

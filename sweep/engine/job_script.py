@@ -9,7 +9,7 @@ from typing import Any
 import dask
 from distributed import Security
 
-from sweep.engine.local import ENVIRONMENT
+from sweep.engine.local_cluster import ENVIRONMENT
 from sweep.engine.worker import LEAN
 from sweep.errors import InputError
 from sweep.spec.cluster import Cluster
