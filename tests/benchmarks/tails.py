@@ -63,9 +63,11 @@ def measure(tiny=False):
                 counts["undecided"] += decision.verdict == Verdict.UNDECIDED
                 if decision.stop_reason not in (StopReason.PROVED, StopReason.CONVERGED):
                     continue  # the violation was seen
-                counts["tails"] += decision.stop_reason == StopReason.CONVERGED
-                # A descent that pauses at other steps rounds differently.
-                for rounding, followed in (("same", descent), ("other", Descent(*run))):
+                descents = {"same": descent}
+                if decision.stop_reason == StopReason.CONVERGED:
+                    counts["tails"] += 1
+                    descents["other"] = Descent(*run)  # it pauses elsewhere, so rounds differently
+                for rounding, followed in descents.items():
                     verdict, interval = contradictions(decision, *largest_rate(followed))
                     counts[rounding, "verdicts"] += verdict
                     counts[rounding, "intervals"] += interval
@@ -75,6 +77,6 @@ def measure(tiny=False):
         Row("Undecided", 100 * counts["undecided"] / counts["runs"], "%", "< 1"),
         Row("Verdicts that the run's later losses contradict", counts["same", "verdicts"], "", "0"),
         Row("Intervals that they contradict", counts["same", "intervals"], "", "0"),
-        Row("Verdicts that differ under other rounding", counts["other", "verdicts"], ""),
-        Row("Intervals that differ under other rounding", counts["other", "intervals"], ""),
+        Row("Tail verdicts that differ under other rounding", counts["other", "verdicts"], ""),
+        Row("Tail intervals that differ under other rounding", counts["other", "intervals"], ""),
     ]

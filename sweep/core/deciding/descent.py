@@ -58,6 +58,8 @@ class Descent:
     def copy(self) -> "Descent":
         """A descent that goes on from here by itself. Its losses are not recorded."""
         other = copy.copy(self)
-        other.stepper, other.history = copy.deepcopy(self.stepper), copy.copy(self.history)
+        constants = (self.network.inputs, self.network.readout, self.network.products)
+        other.stepper = copy.deepcopy(self.stepper, {id(array): array for array in constants})
+        other.history = copy.copy(self.history)
         other.record = lambda stretch: None
         return other

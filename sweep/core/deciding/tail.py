@@ -100,5 +100,6 @@ def _estimate(descent: Descent) -> Tail:
     steady = not modes.any_undamped and (
         not modes.uncertain.any() or modes.fastest_shrink > STEADY_RATIO * measured * history.rho
     )
-    high = min(measured + doubt, history.rate_high) if steady else unsteady_high
+    fastest = max(measured + doubt, predicted * (1 + allowance))
+    high = min(fastest, history.rate_high) if steady else unsteady_high
     return Tail(measured, low, high, steady)

@@ -1,5 +1,6 @@
 """One leap at a time: try it, measure its error, and accept it or not."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +44,7 @@ class Leaper:
 
     def __init__(self, network: Network) -> None:
         self.network = network
-        self._landing, self._scratch = empty_landing(network), empty_scratch(network)
-        self._changes = no_changes(len(network.residual))
+        self._make_room()
         self.kernel = present_kernel(network)
         # Begin with nothing pinned, and take the pairs that slide now as a first change.
         self.sliding = no_sliding(*network.preactivations.shape)
@@ -86,6 +86,19 @@ class Leaper:
         )
         self.network = network._replace(preactivations=landing.preactivations)
         self.sliding = landing.sliding
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Leaper":
+        """The copy takes over the working arrays. New ones use no memory until they are written."""
+        other = copy.copy(self)
+        state = (self.network, self.kernel, self.sliding)
+        other.network, other.kernel, other.sliding = copy.deepcopy(state, memo)
+        self._make_room()
+        return other
+
+    def _make_room(self) -> None:
+        """Make the working arrays, which hold nothing from one leap to the next."""
+        self._landing, self._scratch = empty_landing(self.network), empty_scratch(self.network)
+        self._changes = no_changes(len(self.network.residual))
 
     def _update(self, landing: Landing) -> None:
         update_kernels(

@@ -13,9 +13,9 @@ from sweep.core.stepping.leaping.sliding import SlidingSets, Span, empty_span, n
 
 #: Neurons are moved a block at a time, of about this many pairs, so that a block stays in cache.
 BLOCK_PAIRS = 2**15
-#: Where a sliding pair rests if it is inactive for most of the time. Otherwise it rests at 0.
+#: Where a pair rests that ends a leap at zero, if it is to count as inactive.
 JUST_BELOW_ZERO = -1e-300
-#: A sliding pair is put to rest only if it ends within this share of its own pull from zero.
+#: A pair is put to rest if it ends within this share of its own pull from zero.
 AT_REST = 1e-7
 
 
@@ -157,7 +157,7 @@ def note_members(
     members: Members,
     landing: Landing,
 ) -> None:
-    """Enter the members' shares in the neuron's weights, and put those that slide to rest."""
+    """Enter the members' shares in the neuron's weights, and put those at zero to rest."""
     after, weights = landing.preactivations[neuron], landing.weights[neuron]
     sliders, changed = 0, count > sliding.counts[neuron]
     for member in range(count):
@@ -172,8 +172,10 @@ def note_members(
         if members.slides[member]:
             landing.sliding.samples[neuron, sliders] = sample
             sliders += 1
-            own = members.pull[member] * network.products[sample, sample]
-            if abs(after[sample]) <= AT_REST * abs(own):
-                after[sample] = 0.0 if members.share[member] >= 0.5 else JUST_BELOW_ZERO
+        own = members.pull[member] * network.products[sample, sample]
+        if abs(after[sample]) <= AT_REST * abs(own) and members.share[member] < 1:
+            # A pair that nothing pushes back is left below zero, as a step would overshoot.
+            mostly_active = members.slides[member] and members.share[member] >= 0.5
+            after[sample] = 0.0 if mostly_active else JUST_BELOW_ZERO
         changed |= not members.slides[member] or was_active != (after[sample] >= 0)
     landing.sliding.counts[neuron], landing.changed[neuron] = sliders, changed

@@ -16,6 +16,8 @@ from sweep.core.stepping.leaping.sliding import Span, extend, solve
 #: The shares have settled once a sweep changes none by more than this.
 SETTLED = 1e-3
 MOST_SWEEPS = 12
+#: A movement below this share of a pair's own pull is rounding.
+NEGLIGIBLE = 1e-9
 
 
 class Members(NamedTuple):
@@ -112,6 +114,8 @@ def settle_shares(
             )
             own = members.pull[member] * products[sample, sample]
             if_off = members.end[member] - before - old * own
+            if abs(if_off) <= NEGLIGIBLE * abs(own):  # the neuron has no other active pair
+                if_off = 0.0
             share, slides = best_share(before, if_off, if_off + own)
             settled &= abs(share - old) <= SETTLED and slides == members.slides[member]
             members.slides[member] = slides

@@ -8,7 +8,11 @@ import pytest
 
 import sweep
 from sweep import Setting, Verdict
+from sweep.core.deciding.decision import decide
+from sweep.core.deciding.descent import Descent
 from sweep.core.model.problem import make_problem
+from sweep.core.options import RunOptions
+from tests.benchmarks.tails import largest_rate, small_runs
 from tests.core.paper import REFERENCE
 
 *SINGLE_RUNS, ZERO_LABELS = json.loads((REFERENCE / "tails.json").read_text())
@@ -53,3 +57,9 @@ def test_the_losses_of_n_steps_never_contradict_the_verdict(case):
         first = np.argmax(above) if above.any() else math.nan
         assert run.first_violation == pytest.approx(first, nan_ok=True)
         assert run.verdict == Verdict.FAILS or not above.any()
+
+
+def test_the_slope_can_rise_to_the_prediction_when_the_last_pair_stops_sliding():
+    descent = Descent(*list(small_runs(7316))[24])
+    decision = decide(descent, RunOptions())
+    assert decision.rate_low <= min(largest_rate(descent)) <= decision.rate_high

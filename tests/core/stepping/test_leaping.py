@@ -97,6 +97,21 @@ def test_leaps_converge_to_descent_as_the_tolerance_falls():
     assert np.max(errors, axis=0)[-1] < 5e-3
 
 
+def test_a_neuron_that_is_pushed_off_its_last_sample_stays_dead():
+    """Exact descent overshoots zero. A pair left at zero would revive when its residual turns."""
+    revived = died = 0
+    for seed in range(40):
+        problem, start = make_case(4, 3, 12, biases=True, seed=seed)
+        exact, leaps = Descent(problem, start, 1e-3), Descent(problem, start, 1e-8, "leap")
+        exact.fall(0.0, until=50_000)
+        leaps.fall(0.0, until=5 * 10**9)
+        dead, still_dead = ((each.network.preactivations < 0).all(1) for each in (exact, leaps))
+        died += np.sum(dead & (start.preactivations >= 0).any(1))
+        revived += np.sum(dead & ~still_dead)
+    assert died > 30
+    assert revived <= 1
+
+
 def test_the_cost_does_not_grow_as_eta_falls(attempts):
     runs, counts = [], []
     for eta in (1e-4, 1e-9):
