@@ -28,6 +28,13 @@ class DatasetEntry:
     samples: int
     dim: int
     preprocessing: str
+    #: The samples' row numbers in their source, as [first, last] ranges. Format 1 lacks them.
+    row_ranges: list[list[int]] | None = None
+
+    @property
+    def rows(self) -> Integers | None:
+        """Each sample's row number in its source, if that is known."""
+        return None if self.row_ranges is None else from_ranges(self.row_ranges)
 
     def __str__(self) -> str:
         return f"{self.samples} × {self.dim} with hash {self.hash[:12]}"
@@ -138,9 +145,15 @@ class Manifest:
             each for each in self.all_options + other.all_options if each != widest
         )
         grids = reduce(with_grid, other._asked, self._asked)
+        # The same data can come from other rows of an edited file, and the later numbers count.
+        renumbered = {
+            name: replace(self.datasets[name], row_ranges=entry.row_ranges)
+            for name, entry in other.datasets.items()
+            if name in self.datasets and entry.row_ranges
+        }
         return replace(
             self,
-            datasets=other.datasets | self.datasets,
+            datasets=other.datasets | self.datasets | renumbered,
             width=union(self.width, other.width),
             eta=union(self.eta, other.eta),
             seed=union(self.seed, other.seed),

@@ -83,6 +83,13 @@ EVENTS = (
     Variable("events_known", START_DIMS, "whether the events have been computed", "bool"),
 )
 
+#: These follow the numbering of a dataset's source, which can change while its data stay the same.
+ROW_NUMBERS = (
+    Variable("source_row", ("dataset", "sample"), "row number in the dataset's source"),
+    Variable("closest_first_row", DATASET, "earlier row of the two inputs with the least angle"),
+    Variable("closest_second_row", DATASET, "later row of the two inputs with the least angle"),
+)
+
 #: What follows from a dataset without any run.
 TABLES = (
     Variable("x", ("dataset", "sample", "feature"), "training inputs, padded with NaN"),
@@ -99,6 +106,12 @@ TABLES = (
     Variable("label_norm", DATASET, "Euclidean norm of the labels"),
     Variable("decay", DATASET, "the envelope shrinks by 1 − η·decay a step"),
     Variable("stability_limit", DATASET, "η beyond which an infinitely wide network diverges"),
+    *ROW_NUMBERS,
+    Variable("closest_cosine", DATASET, "cosine of the least angle between two inputs"),
+    Variable("closest_label_gap", DATASET, "distance between the labels of those two inputs"),
+    Variable("label_complexity", DATASET, "yᵀΘ⁻¹y, for the infinite-width kernel Θ"),
+    Variable("travel", DATASET, "squared distance to a fit from an unlucky start, over m"),
+    Variable("sliding_pressure", DATASET, "√width times the kernel's margin that sliding takes"),
     Variable("pairwise_independent", DATASET, LONG_NAMES["pairwise_independent"], "bool"),
     Variable("capital_lambda", DATASET, LONG_NAMES["capital_lambda"]),
     Variable("log10_capital_lambda", DATASET, LONG_NAMES["log10_capital_lambda"]),

@@ -76,7 +76,8 @@ def test_every_run_replays_after_the_limit_was_lowered_and_raised(store, kind):
 def test_it_merges(store, kind, tmp_path):
     merged, original = sweep.merge(store, tmp_path / "out"), sweep.open_cube(store)
     assert merged.drop_vars(RECOMPUTED).equals(original.drop_vars(RECOMPUTED))
-    xr.testing.assert_allclose(merged[RECOMPUTED], original[RECOMPUTED], rtol=1e-11, atol=0)
+    released = [name for name in RECOMPUTED if name in xr.open_zarr(store)]
+    xr.testing.assert_allclose(merged[released], original[released], rtol=1e-11, atol=0)
 
 
 def test_another_stream_is_told_from_the_initial_losses(store, kind, tmp_path, other_stream):

@@ -9,7 +9,7 @@ import numpy as np
 
 from sweep.cube.format.stored_array import StoredArray
 from sweep.cube.manifest import Manifest
-from sweep.cube.variables import ADAPTIVE, GROUPS, RUNS, VARIABLES, Variable
+from sweep.cube.variables import ADAPTIVE, GROUPS, ROW_NUMBERS, RUNS, VARIABLES, Variable
 
 FORMAT_VERSION = 2
 #: Format 2 only adds to format 1, so a store in that format is read as it is.
@@ -88,7 +88,7 @@ def make_root(attributes: dict[str, Any], arrays: dict[str, dict[str, Any]]) -> 
 def lay_out(manifest: Manifest, old: Layout | None) -> dict[str, StoredArray]:
     """The arrays that hold the manifest, given the store's present layout.
 
-    An array goes to its next generation if any of its values has to move to another place. The
+    An array goes to its next generation if any of its values has to move or to change. The
     arrays under one seal all do so together.
     """
     arrays = {
@@ -102,11 +102,16 @@ def lay_out(manifest: Manifest, old: Layout | None) -> dict[str, StoredArray]:
         for dim, axis in old.manifest.axes.items()
         if np.array_equal(manifest.axes[dim][: len(axis)], axis)
     }
+    renumbered = any(
+        manifest.datasets[name].row_ranges != entry.row_ranges
+        for name, entry in old.manifest.datasets.items()
+    )
     moving = {
         GROUPS.get(before.variable, name)
         for name, before in old.arrays.items()
         if not extended.issuperset(before.variable.dims)
         or before.chunks != arrays[name].chunks
+        or (renumbered and before.variable in ROW_NUMBERS)
         # Without a seal, nothing tells the new values at a chunk's edge from the old ones.
         or (before.shape != arrays[name].shape and before.variable not in GROUPS)
     }

@@ -62,8 +62,10 @@ def cube_of(folder: Folder, layout: Layout, without: frozenset[str] = frozenset(
 def possible_options(run: xr.Dataset) -> list[RunOptions]:
     """The options under which this one run may have been made, the lowest `max_steps` first."""
     all_options = sorted(read_manifest(run).all_options, key=lambda options: options.max_steps)
+    if "steps" not in run:
+        return all_options
     steps = float(run["steps"])
-    if run["stop_reason"] == StopReason.STEP_LIMIT:
+    if run.get("stop_reason") == StopReason.STEP_LIMIT:
         return [options for options in all_options if options.max_steps == steps] or all_options[
             -1:
         ]

@@ -13,6 +13,7 @@ from sweep.core.fingerprints import stream_digest
 from sweep.core.model.problem import Problem
 from sweep.cube.format.chunks import gather
 from sweep.cube.format.roots import read_layout
+from sweep.cube.grids import to_ranges
 from sweep.cube.manifest import DatasetEntry, Manifest
 from sweep.cube.provenance import installed_versions, joined_versions, require_same_starts
 from sweep.cube.reading.reader import cube_of, read_cube, read_manifest, read_problem
@@ -186,7 +187,11 @@ def manifest_of(spec: "Spec", datasets: Sequence["TrainingData"], adaptive: bool
     return Manifest(
         datasets={
             data.name: DatasetEntry(
-                data.content_hash, len(data.x), data.x.shape[1], data.preprocessing
+                hash=data.content_hash,
+                samples=len(data.x),
+                dim=data.x.shape[1],
+                preprocessing=data.preprocessing,
+                row_ranges=to_ranges(data.rows).tolist(),
             )
             for data in datasets
         },
