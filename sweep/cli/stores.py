@@ -3,7 +3,7 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -72,13 +72,17 @@ def replay(
     width: Annotated[int | None, Option(metavar="N", help=LABEL)] = None,
     eta: Annotated[float | None, Option(metavar="X", help=LABEL)] = None,
     seed: Annotated[int | None, Option(metavar="N", help=LABEL)] = None,
+    method: Annotated[
+        Literal["exact", "leap"] | None,
+        Option(help="By default the store's. exact checks a leap run by taking every step."),
+    ] = None,
     out: Annotated[
         Path | None,
-        Option(metavar="FILE", help="An .npz file for every step's loss and the final weights."),
+        Option(metavar="FILE", help="An .npz file for the losses, weights and sliding pairs."),
     ] = None,
     force: parameters.Force = False,
 ) -> None:
-    """Repeat one run, and confirm its stored verdict."""
+    """Repeat one run, confirm its stored verdict, and explain it."""
     import numpy as np
 
     from sweep.tables.replays import replay_in_words
@@ -87,13 +91,13 @@ def replay(
         _ending(out, ".npz")
     # A name that cannot be written is refused before the run, which may be long.
     with new_file(out, force) if out else nullcontext() as file:
-        again = sweep.replay(store, dataset=dataset, width=width, eta=eta, seed=seed)
+        again = sweep.replay(store, dataset=dataset, width=width, eta=eta, seed=seed, method=method)
         if file:
-            np.savez(file, loss=again.run.loss, **vars(again.run.weights))
+            np.savez(file, **again.arrays())
     if out:
-        say(f"Wrote the loss at every step and the final weights to {out}.")
+        say(f"Wrote the losses, weights, residual and sliding pairs to {out}.")
     show(replay_in_words(again))
-    if not again.confirmed:
+    if again.same_method and not again.confirmed:
         raise SweepError("The replay does not confirm the store; `sweep status` shows its origin.")
 
 

@@ -16,14 +16,16 @@ from sweep.core.deciding.tail import stages
 from sweep.core.deciding.verdict import Decision, StopReason, Verdict
 from sweep.core.descend import descend
 from sweep.core.limits import check_size
+from sweep.core.measuring.explanation import Explanation, explain
 from sweep.core.measuring.loss_curve import MOST_RECORDED_STEPS, LossCurve
 from sweep.core.measuring.outcome import Outcome
+from sweep.core.measuring.recorder import Recorder
 from sweep.core.model.network import weight_movement
 from sweep.core.model.problem import Problem, make_problem
 from sweep.core.model.setting import PAPERS_SETTING, Setting
 from sweep.core.model.start import Start, draw_start
 from sweep.core.options import DEFAULT_MAX_STEPS, Method, RunOptions
-from sweep.core.stepping.stepper import Pause
+from sweep.core.stepping.stepper import Pause, Stretch
 from sweep.core.threads import one_blas_thread
 from sweep.errors import InputError
 
@@ -52,16 +54,25 @@ class Run:
     loss: Floats = field(repr=False)  #: at each of `loss_steps`
     #: 0, 1, …, `steps`. If leaps covered over ten million steps, only those where a loss is known.
     loss_steps: Integers | range = field(repr=False)
-    weights: Weights = field(repr=False)
+    weights: Weights = field(repr=False)  #: at the end
+    start: Weights = field(repr=False)
+    residual: Floats = field(repr=False)  #: f − y at the end, (m,)
     _diagnose: Callable[[], Outcome] = field(repr=False)
+    _explain: Callable[[], Explanation] = field(repr=False)
 
     @cached_property
     def outcome(self) -> Outcome:
-        """All that a sweep stores of this run. The first use repeats the descent to measure it."""
+        """All that a sweep stores of this run. After `train`, the first use repeats the descent."""
         with one_blas_thread():
             measured = self._diagnose()
         decided = ("verdict", "first_violation", "rate_low", "rate_high")
         return replace(measured, **{name: getattr(self, name) for name in decided})
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        """The slowest mode at the end, the pairs that slide, and the rates that they leave."""
+        with one_blas_thread(), np.errstate(all="ignore"):
+            return self._explain()
 
 
 def train(
@@ -135,11 +146,18 @@ def train(
 
 
 def trace(
-    problem: Problem, start: Start, eta: float, options: RunOptions, *, to_the_end: bool = False
+    problem: Problem,
+    start: Start,
+    eta: float,
+    options: RunOptions,
+    *,
+    to_the_end: bool = False,
+    measure: bool = False,
 ) -> Run:
     """The descent of `descend`, bit for bit, with every loss kept. Call it on one BLAS thread.
 
     With `to_the_end` it goes on past convergence and divergence, to `options.max_steps`.
+    With `measure` it takes the diagnostics on the way, so that `outcome` needs no second descent.
     """
     if to_the_end and options.method == "exact" and options.max_steps > MOST_RECORDED_STEPS:
         raise InputError(f"steps is past the limit of {MOST_RECORDED_STEPS:,} recorded losses.")
@@ -147,8 +165,13 @@ def trace(
     history = descent.history
     curve = LossCurve(history.initial)
     descent.record = curve.add
+    diagnose: Callable[[], Outcome] = partial(descend, problem, start, eta, options)
     with np.errstate(all="ignore"):
-        decision = decide(descent, options)
+        if measure:
+            decision, outcome = _decide_and_measure(descent, start, options)
+            diagnose = partial(replace, outcome)
+        else:
+            decision = decide(descent, options)
         if to_the_end:
             decision = _go_to_the_end(descent, decision, options.max_steps)
         last_step = options.max_steps if to_the_end else history.steps
@@ -166,8 +189,27 @@ def trace(
         loss=loss,
         loss_steps=loss_steps,
         weights=weights,
-        _diagnose=partial(descend, problem, start, eta, options),
+        start=Weights(start.hidden, np.zeros(len(start.output)), start.output, 0.0),
+        residual=descent.network.residual.copy(),
+        _diagnose=diagnose,
+        _explain=partial(explain, problem, start, descent.network, history),
     )
+
+
+def _decide_and_measure(
+    descent: Descent, start: Start, options: RunOptions
+) -> tuple[Decision, Outcome]:
+    """Decide the run with a sweep's recorder listening, beside whoever listens already."""
+    recorder, listener = Recorder(descent, start, options), descent.record
+
+    def record(stretch: Stretch) -> None:
+        listener(stretch)
+        recorder.record(stretch)
+
+    descent.record = record
+    decision = decide(descent, options, recorder.probe)
+    descent.record = listener
+    return decision, recorder.outcome(decision)
 
 
 def _go_to_the_end(descent: Descent, decision: Decision, last_step: int) -> Decision:

@@ -1,27 +1,52 @@
 """Compute one stored run again, from the store alone and in full detail."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from sweep.core.deciding.verdict import Verdict
-from sweep.core.model.start import draw_start
+from sweep.core.arrays import Integers
+from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.measuring.explanation import Explanation
+from sweep.core.model.problem import Problem
+from sweep.core.model.start import Start, draw_start
+from sweep.core.options import DEFAULT_MAX_STEPS, Method, RunOptions
 from sweep.core.threads import one_blas_thread
 from sweep.core.train import Run, trace
-from sweep.cube import Store, open_cube, possible_options, read_problem
-from sweep.cube.selection import narrow, with_axes
+from sweep.cube import Store, open_cube, possible_options, read_manifest, read_problem
+from sweep.cube.selection import narrow, with_axes, with_constants
 from sweep.cube.variables import RUN_DIMS
 from sweep.errors import InputError
+from sweep.spec.schema import absolute_etas
 from sweep.wording.numbers import listing
+
+#: A replay can do without any other variable.
+NEEDED = (*RUN_DIMS, "verdict", "x", "y")
+#: A leap run of more steps is not checked by exact descent, which keeps 8 bytes for each.
+MOST_EXACT_STEPS = 10**8
 
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """A run with its loss at every step and its final weights, beside its stored results."""
+    """A run in full detail, beside its stored results."""
 
     run: Run
     stored: xr.Dataset
+    problem: Problem = field(repr=False)
+    #: Each sample's row number in its source. None if the store is too old to have them.
+    rows: Integers | None = field(repr=False)
+    stored_options: RunOptions = field(repr=False)
+
+    @property
+    def explanation(self) -> Explanation:
+        """Why the run ended as it did. `rows[explanation.carriers]` carry its slowest mode."""
+        return self.run.explanation
+
+    @property
+    def same_method(self) -> bool:
+        """Whether it used the store's method. If not, another verdict is no sign of a fault."""
+        return self.run.method == self.stored_options.method
 
     @property
     def confirmed(self) -> bool:
@@ -32,9 +57,25 @@ class Replay:
     def identical(self) -> bool:
         """Whether it also took as many steps to the same loss, bit for bit."""
         return self.confirmed and all(
-            np.array_equal(getattr(self.run.outcome, name), self.stored[name], equal_nan=True)
+            name in self.stored
+            and np.array_equal(getattr(self.run.outcome, name), self.stored[name], equal_nan=True)
             for name in ("steps", "loss_final")
         )
+
+    def arrays(self) -> dict[str, Any]:
+        """What `sweep replay --out` saves, by name."""
+        run, steps = self.run, self.run.loss_steps
+        return {
+            "loss": run.loss,
+            "loss_steps": np.arange(len(steps)) if isinstance(steps, range) else steps,
+            **vars(run.weights),
+            "start_hidden": run.start.hidden,
+            "residual": run.residual,
+            "sliding_pairs": self.explanation.sliding_pairs,
+            "slowest_mode": self.explanation.mode,
+            "x": self.problem.x,
+            "y": self.problem.y,
+        } | ({} if self.rows is None else {"rows": self.rows})
 
 
 def replay(
@@ -44,45 +85,102 @@ def replay(
     width: int | None = None,
     eta: float | None = None,
     seed: int | None = None,
+    method: Method | None = None,
 ) -> Replay:
-    """Compute one stored run again, with its loss at every step and its final weights.
+    """Compute one stored run again, with its losses, its weights and why it ended as it did.
 
     Parameters
     ----------
     store
-        A path or an `s3://` URL, or a cube or any selection of one.
+        A path or an `s3://` URL, or a cube or any selection of one that keeps `verdict`, `x` and
+        `y`.
     dataset, width, eta, seed
         The labels of the run, with `eta` as the spec gave it. An axis that has only one value may
         be left out.
+    method
+        The store's by default. `"exact"` checks a run of a leap store by taking every step, and is
+        refused for one of over 10⁸ steps.
 
     Returns
     -------
     Replay
-        The new `run` beside the `stored` one, and whether they agree.
+        The new `run` beside the `stored` one, whether they agree, and the `explanation`.
     """
     cube = store if isinstance(store, xr.Dataset) else open_cube(store)
-    asked = {"dataset": dataset, "width": width, "eta": eta, "seed": seed}
-    given = {axis: np.ravel(label).tolist() for axis, label in asked.items() if label is not None}
+    chosen = _one_run(cube, {"dataset": dataset, "width": width, "eta": eta, "seed": seed})
+    stored, manifest = chosen.squeeze(RUN_DIMS), read_manifest(cube)
+    name = stored.dataset.item()
+    with one_blas_thread():
+        problem = read_problem(chosen, name)
+        if problem.x.shape != (manifest.datasets[name].samples, manifest.datasets[name].dim):
+            raise InputError("A replay needs all of `x` and `y`. Select no `sample` or `feature`.")
+        start = draw_start(problem, stored.width.item(), stored.seed.item())
+        if "eta_absolute" in stored:  # the very bits that the run had, on any machine
+            step = stored.eta_absolute.item()
+        else:
+            (step,) = absolute_etas([stored.eta.item()], manifest.eta_unit, problem)
+        rows = manifest.datasets[name].rows
+
+        if method not in (None, manifest.options.method):
+            options = possible_options(stored)[-1]
+            run = _by_other_method(problem, start, step, replace(options, method=method), stored)
+            return Replay(run, stored, problem, rows, options)
+        # The store does not say which options a run had, so each set is tried until one fits.
+        replays = []
+        for options in possible_options(stored):
+            run = trace(problem, start, step, options, measure=True)
+            replays.append(Replay(run, stored, problem, rows, options))
+            if replays[-1].confirmed and run.steps == stored.get("steps", run.steps):
+                return replays[-1]
+        return max(replays, key=lambda again: again.confirmed)
+
+
+def _one_run(cube: xr.Dataset, labels: dict[str, Any]) -> xr.Dataset:
+    """The finished run at these labels, in memory and with axes of length 1."""
+    lacking = [f"`{name}`" for name in NEEDED if name not in cube.variables]
+    if lacking := lacking + ["the attribute `study`"] * ("study" not in cube.attrs):
+        raise InputError(
+            f"A replay needs {', '.join(lacking)}, which the cube lacks. Pass the store, or a "
+            "selection made with .sel(...)."
+        )
+    given = {axis: np.ravel(label).tolist() for axis, label in labels.items() if label is not None}
     chosen = narrow(cube, **given)
     for axis in RUN_DIMS:
         if chosen[axis].size != 1:
             raise InputError(
                 f"Say which {axis}. The store holds {listing(cube[axis].values.tolist())}."
             )
-    chosen = with_axes(chosen).load()
-    stored = chosen.squeeze(RUN_DIMS)
-    if stored.verdict == Verdict.PENDING:
+    chosen = with_axes(with_constants(chosen)).load()
+    if chosen.verdict.isnull().item():
+        raise InputError("The selection has masked that run. Pass the store or the whole cube.")
+    if chosen.verdict.item() == Verdict.PENDING:
         raise InputError(
             "That run is pending, so there is nothing to confirm. Run the study first."
         )
-    with one_blas_thread():
-        problem = read_problem(chosen, stored.dataset.item())
-        start = draw_start(problem, stored.width.item(), stored.seed.item())
-        # The store does not say which options a run had, so each set is tried until one fits.
-        replays = []
-        for options in possible_options(stored):
-            run = trace(problem, start, float(stored.eta_absolute), options)
-            replays.append(Replay(run, stored))
-            if replays[-1].confirmed and run.steps == stored.steps:
-                return replays[-1]
-        return max(replays, key=lambda again: again.confirmed)
+    return chosen
+
+
+def _by_other_method(
+    problem: Problem, start: Start, eta: float, options: RunOptions, stored: xr.Dataset
+) -> Run:
+    """The run under `options`, whose method is not the store's. Exact descent has a limit."""
+    if options.method != "exact":
+        return trace(problem, start, eta, options, measure=True)
+    if "steps" not in stored:
+        raise InputError("Keep `steps` in the cube: it tells whether exact descent is feasible.")
+    steps = int(stored.steps.fillna(0))  # A run in error has none.
+    remedy = "Check a run of the same start at a larger η."
+    if steps > MOST_EXACT_STEPS:
+        raise InputError(
+            f"Exact descent is not feasible for this run: its leaps covered {steps:,} steps, and "
+            f"the limit is {MOST_EXACT_STEPS:,}. {remedy}"
+        )
+    # Exact descent may need more steps than the leaps did, for instance if it does not fail.
+    limit = min(max(10 * steps, DEFAULT_MAX_STEPS["exact"]), 2 * MOST_EXACT_STEPS)
+    limited = replace(options, max_steps=min(options.max_steps, limit))
+    run = trace(problem, start, eta, limited, measure=True)
+    # A fit that is cut short has not failed, although it says so.
+    open_ended = run.verdict == Verdict.UNDECIDED or run.stop_reason == StopReason.NOT_FITTED
+    if open_ended and run.steps == limit < options.max_steps:
+        raise InputError(f"Exact descent did not decide this run in {limit:,} steps. {remedy}")
+    return run

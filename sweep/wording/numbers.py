@@ -20,6 +20,15 @@ def number(value: float) -> str:
     return _short_exponent(f"{value:.{9 if abs(value - 1) < 5e-4 else 4}g}")
 
 
+def rounded(value: float, digits: int) -> str:
+    """An estimate, with no more digits than it deserves.
+
+    >>> rounded(1234.5, 2), rounded(0.04567, 3)
+    ('1200', '0.0457')
+    """
+    return number(float(f"{value:.{digits}g}"))
+
+
 def label(value: float) -> str:
     """A point of the grid with all its digits, so that typing it selects that point.
 

@@ -35,11 +35,19 @@ def test_a_refused_export_loses_nothing_and_leaves_nothing(store):
 
 def test_replay_saves_every_step_and_the_weights(store):
     sweep("replay", store, *CELL, "--out", "run.npz")
-    stored = open_cube(store).sel(width=8, eta=0.3, seed=5)
+    stored = open_cube(store).sel(dataset=NAME, width=8, eta=0.3, seed=5)
     with np.load("run.npz") as saved:
         assert len(saved["loss"]) == stored.steps + 1
         assert saved["loss"][0] == stored.loss_initial
-        assert saved["hidden"].shape == (8, 4)
+        assert saved["loss_steps"].tolist() == list(range(int(stored.steps) + 1))
+        assert saved["hidden"].shape == saved["start_hidden"].shape == (8, 4)
+        assert saved["sliding_pairs"].shape == (stored.sliding_pairs, 2)
+        assert saved["rows"].tolist() == stored.source_row.values.tolist()
+        x, y, output = saved["x"], saved["y"], saved["output"]
+        first = output @ np.maximum(saved["start_hidden"] @ x.T, 0) - y
+        assert np.mean(first**2) == pytest.approx(stored.loss_initial)
+        last = output @ np.maximum(saved["hidden"] @ x.T + saved["hidden_bias"][:, None], 0)
+        np.testing.assert_allclose(saved["residual"], last + saved["output_bias"] - y, atol=1e-12)
 
 
 def test_replay_asks_for_a_label_that_it_needs(store):
@@ -53,6 +61,13 @@ def test_a_replay_that_disagrees_gives_status_1(store, monkeypatch):
     result = sweep("replay", store, *CELL, status=1)
     assert "does not confirm" in result.stderr
     assert "confirmed" not in result.stdout
+
+
+def test_another_verdict_by_another_method_is_sensitivity_and_no_failure(store, monkeypatch):
+    cube = open_cube(store).load()
+    cube.verdict.values[...] = Verdict.UNDECIDED
+    monkeypatch.setattr("sweep.replay", lambda _, **run: replay(cube, **run))
+    assert "That is sensitivity" in sweep("replay", store, *CELL, "--method", "leap").stdout
 
 
 def test_merge_shows_the_joint_store(store):
