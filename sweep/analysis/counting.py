@@ -35,8 +35,8 @@ def rate_multiple(cube: xr.Dataset, rate: Rate) -> xr.DataArray:
     multiple = loaded(select(cube, ["capital_lambda_rate"], along=[])).capital_lambda_rate
     if multiple.isnull().any():
         raise InputError(
-            "Corollary 4.8 gives no rate for a dataset with parallel inputs, or outside the "
-            "paper's setting: select the other datasets, or give the rate as a number."
+            "Corollary 4.8 gives no rate for a dataset that has parallel inputs, is redrawn or is "
+            "outside the paper's setting: select the other datasets, or give the rate as a number."
         )
     # Λ can underflow, and at a rate of 0 a loss that stalls would hold.
     return multiple.astype(float).clip(min=np.finfo(float).tiny)

@@ -80,6 +80,8 @@ def undecided_by_cause(cube: xr.Dataset, verdict: xr.DataArray, rate: Rate) -> x
     elif undecided.any():
         reason = loaded(select(cube, ["stop_reason"], along=[])).stop_reason
         listed = _is_listed(cube, rate)
+        causes[Cause.DEGENERATE] = undecided & (reason == StopReason.DEGENERATE)
+        undecided = undecided & ~causes[Cause.DEGENERATE]
         at_limit = undecided & (reason == StopReason.STEP_LIMIT)
         converged = undecided & (reason == StopReason.CONVERGED)
         # Any other run ended because the rates that it aimed at were decided. If this rate is

@@ -66,7 +66,9 @@ def event_frequencies(
 def _frequencies(cube: xr.Dataset, inference: Inference) -> xr.Dataset:
     events = stacked({event: cube[name] for event, name in EVENT_VARIABLES.items()}, "event")
     computed = (events.notnull() & (cube.events_known == 1)).astype(float)
-    prefix = counted_runs(mark_absent(computed.where(cube.events_known.notnull()), cube))
+    # The proof has no events on some draws of redrawn data. The later seeds still count.
+    in_sample = cube.events_known.notnull() & ((cube.events_known != 1) | events.notnull())
+    prefix = counted_runs(mark_absent(computed.where(in_sample), cube))
     met = (prefix & (events == 1)).sum("seed")
     return proportion(met, met, prefix.sum("seed"), inference)
 

@@ -15,6 +15,7 @@ from sweep.analysis.inference import Interval
 from sweep.analysis.inputs import in_blocks, require_envelope, select
 from sweep.analysis.labelling import BOUNDS, COUNTS, described
 from sweep.analysis.order_statistics import QuantileEstimator
+from sweep.cube.draws import has_redrawn, of_each_run
 from sweep.cube.selection import options_of
 from sweep.errors import InputError
 
@@ -132,7 +133,7 @@ def loss_quantiles(
         `estimate_low` and `estimate_high` enclose the sample quantile of the `runs`, and `estimate`
         is their mean where they agree. `lower` and `upper` bound the true quantile. `running`
         counts the runs that reached the step, and `kernel` and `envelope` are curves to compare
-        with.
+        with. A redrawn dataset has no one `envelope`.
     """
     names = ["verdict", "loss", "loss_kernel", "loss_initial", "rate_low", "eta_absolute", "decay"]
     meanings = MEANINGS | {
@@ -140,6 +141,8 @@ def loss_quantiles(
         "kernel": "the same quantile of the loss predicted by the kernel at the start",
         "envelope": "the envelope at rate 1",
     }
+    if has_redrawn(cube):
+        names += ["redraw", "draw_eta_absolute", "draw_decay"]
     runs = select(cube, [*names, "step"])
     if options_of(cube).is_fit:  # a fit says nothing of the loss after its last step
         runs["rate_low"] = xr.full_like(runs.rate_low, np.nan)
@@ -149,17 +152,17 @@ def loss_quantiles(
 
 
 def _losses(cube: xr.Dataset, estimator: QuantileEstimator) -> xr.Dataset:
-    def envelope(rate: xr.DataArray | float) -> xr.DataArray:
-        shrinkage = (rate * cube.eta_absolute * cube.decay).clip(max=1)
-        return np.exp(xr.apply_ufunc(xlog1py, cube.step, -shrinkage))
+    def envelope(shrinkage: xr.DataArray) -> xr.DataArray:
+        return np.exp(xr.apply_ufunc(xlog1py, cube.step, -shrinkage.clip(max=1)))
 
     initial = cube.loss_initial.where(cube.loss_initial > 0)
     loss, kernel = cube.loss / initial, cube.loss_kernel / initial
-    ceiling = envelope(cube.rate_low.where(cube.rate_low >= 0))
+    rate = cube.rate_low.where(cube.rate_low >= 0)
+    ceiling = envelope(rate * of_each_run(cube, "eta_absolute") * of_each_run(cube, "decay"))
     return estimator.between(loss, loss.fillna(ceiling), cube.verdict).assign(
         running=(counted_runs(cube.verdict) & loss.notnull()).sum("seed"),
         kernel=estimator.between(kernel, kernel, cube.verdict).estimate,
-        envelope=envelope(1.0),
+        envelope=envelope(cube.eta_absolute * cube.decay),
     )
 
 

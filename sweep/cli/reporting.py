@@ -33,6 +33,10 @@ def threshold(
     width: parameters.Widths = None,
     eta: parameters.Etas = None,
     epsilon: parameters.Epsilons = None,
+    quantile: Annotated[
+        list[float] | None,
+        Option(metavar="X", help="Only a table of this quantile over the draws; repeatable."),
+    ] = None,
     rate: parameters.Rate = "1",
     confidence: parameters.Confidence = 0.95,
     interval: parameters.Interval = "anytime",
@@ -41,16 +45,20 @@ def threshold(
     """Show the smallest width, beside the theorem's."""
     from sweep.cube.selection import at_epsilon
     from sweep.tables.answer import answer
+    from sweep.tables.draws import quantile_table
     from sweep.tables.results import for_readers, threshold_table
 
     cube = at_epsilon(read_cube(store, dataset=dataset, width=width, eta=eta), epsilon)
-    if style is Format.table:
+    if quantile:
+        table = quantile_table(cube, quantile, rate, confidence, interval)
+    elif style is Format.table:
         show(answer(cube, rate, confidence, interval))
+        return
     else:
         table = threshold_table(cube, rate, confidence, interval)
-        if style is Format.latex:
-            table = for_readers(table).drop(columns="advice")
-        show_table(table, style)
+    if style in (Format.latex, Format.table):
+        table = for_readers(table).drop(columns="advice")
+    show_table(table, style)
 
 
 def failures(

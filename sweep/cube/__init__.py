@@ -4,6 +4,7 @@ variables.py   the table of the cube's variables
 manifest.py    what a store holds: its axes, and all that its results depend on
 provenance.py  the versions and the random stream that made its runs
 selection.py   parts of a cube, by the labels that people type
+draws.py       the families of draws, and the datasets that each seed draws anew
 additions.py   the variables that a user has saved into it
 storage/       where the files live, and the lock on them
 format/        how the variables are laid out in those files
@@ -18,6 +19,7 @@ from sweep.cube.reading.reader import (
     read_options,
     read_problem,
     read_setting,
+    read_shared,
 )
 from sweep.cube.storage.places import Store
 from sweep.cube.writing.merging import merge
@@ -36,6 +38,7 @@ __all__ = [
     "read_options",
     "read_problem",
     "read_setting",
+    "read_shared",
     "store_bytes",
     "survey",
 ]

@@ -2,6 +2,9 @@
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
+
+from sweep.datasets import Redrawn, Shared
 
 #: A family of more draws than this is shown as a whole, and not draw by draw as well.
 FEW_DRAWS = 5
@@ -36,7 +39,15 @@ def has_redrawn(cube: xr.Dataset) -> bool:
     return "redraw" in cube.variables and bool((cube["redraw"] == 1).values.any())
 
 
+def bounds_for(shared: Shared, epsilon: ArrayLike, of_fit: bool = False) -> xr.Dataset:
+    """What the paper demands on a dataset, which is nothing definite if it is redrawn."""
+    from sweep.theory import calculator  # SciPy is slow to load, and readers do without.
+
+    if isinstance(shared, Redrawn):
+        return calculator.no_bounds(epsilon, "each seed draws its own data")
+    return calculator.bounds_of(shared, epsilon, of_fit=of_fit)
+
+
 def of_each_run(cube: xr.Dataset, name: str) -> xr.DataArray:
     """A constant of the datasets, such as `decay`, with each run's own where they are redrawn."""
-    own = f"draw_{name}"
-    return cube[name].fillna(cube[own]) if own in cube.variables else cube[name]
+    return cube[name].fillna(cube[f"draw_{name}"]) if has_redrawn(cube) else cube[name]

@@ -17,6 +17,7 @@ from sweep.core.model.setting import Setting
 from sweep.core.options import RunOptions
 from sweep.cube.grids import Grid, from_ranges, read_grids, to_ranges, union, with_grid
 from sweep.cube.variables import RESULTS, RUN_DIMS, START_DIMS, TEXT
+from sweep.datasets import Dataset, Redrawn
 from sweep.errors import InputError
 
 
@@ -30,6 +31,32 @@ class DatasetEntry:
     preprocessing: str
     #: The samples' row numbers in their source, as [first, last] ranges. Format 1 lacks them.
     row_ranges: list[list[int]] | None = None
+    family: str = ""  #: the name that it shares with the other draws of its table
+    family_hash: str = ""  #: of the distribution that they are drawn from
+    #: If each seed draws its own data, the JSON that says how. The rows are then those that the
+    #: draws are subsets of, and there are none if they are generated.
+    recipe: str = ""
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        stored = data.pool if isinstance(data, Redrawn) else data
+        return cls(
+            hash=data.content_hash,
+            samples=data.samples,
+            dim=data.dim,
+            preprocessing=data.preprocessing,
+            row_ranges=to_ranges(stored.rows).tolist() if stored else None,
+            family=data.family.name if data.family else "",
+            family_hash=data.family.digest if data.family else "",
+            recipe=data.recipe if isinstance(data, Redrawn) else "",
+        )
+
+    @property
+    def stored_rows(self) -> int:
+        """How many rows of `x` and `y` it has."""
+        if not self.recipe:
+            return self.samples
+        return sum(last - first + 1 for first, last in self.row_ranges or ())
 
     @property
     def rows(self) -> Integers | None:
@@ -37,7 +64,8 @@ class DatasetEntry:
         return None if self.row_ranges is None else from_ranges(self.row_ranges)
 
     def __str__(self) -> str:
-        return f"{self.samples} × {self.dim} with hash {self.hash[:12]}"
+        redrawn = ", redrawn," if self.recipe else ""
+        return f"{self.samples} × {self.dim}{redrawn} with hash {self.hash[:12]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +108,14 @@ class Manifest:
             "step": self.options.loss_steps,
             "probe": self.options.probe_steps,
             "result": np.array(RESULTS, TEXT),
-            "sample": np.arange(max(entry.samples for entry in self.datasets.values())),
-            "feature": np.arange(max(entry.dim for entry in self.datasets.values())),
+            "sample": np.arange(self.extents[:, 0].max(initial=1)),
+            "feature": np.arange(self.extents[:, 1].max()),
         }
+
+    @cached_property
+    def extents(self) -> Integers:
+        """(dataset, 2): the rows and the columns of each dataset's part of `x`."""
+        return np.array([(entry.stored_rows, entry.dim) for entry in self.datasets.values()])
 
     def shape(self, dims: Iterable[str]) -> tuple[int, ...]:
         return tuple(len(self.axes[dim]) for dim in dims)
@@ -111,6 +144,9 @@ class Manifest:
         for name, entry in self.datasets.items():
             if (new := other.datasets.get(name, entry)).hash != entry.hash:
                 yield f"dataset {name!r} = {entry}, not {new}"
+        for name, digest in self._families.items():
+            if other._families.get(name, digest) != digest:
+                yield f"draws of {name!r} from another distribution"
         if self.stream and other.stream and self.stream != other.stream:
             yield f"starts from the random stream {self.stream}, not {other.stream}"
 
@@ -132,6 +168,10 @@ class Manifest:
             "probes_per_decade": options.probes_per_decade,
         }
 
+    @cached_property
+    def _families(self) -> dict[str, str]:
+        return {entry.family: entry.family_hash for entry in self.datasets.values()}
+
     @property
     def _asked(self) -> tuple[Grid, ...]:
         return self.grids or ({dim: self.axes[dim] for dim in RUN_DIMS},)
@@ -151,9 +191,11 @@ class Manifest:
             for name, entry in other.datasets.items()
             if name in self.datasets and entry.row_ranges
         }
+        # A dataset that was named by hand can later turn out to be a draw of a family.
+        draws = {name: entry for name, entry in other.datasets.items() if entry.family}
         return replace(
             self,
-            datasets=other.datasets | self.datasets | renumbered,
+            datasets=other.datasets | self.datasets | renumbered | draws,
             width=union(self.width, other.width),
             eta=union(self.eta, other.eta),
             seed=union(self.seed, other.seed),

@@ -11,8 +11,8 @@ import numpy as np
 import xarray as xr
 
 from sweep.core.fingerprints import code_version
-from sweep.core.model.problem import Problem
 from sweep.core.model.start import draw_start
+from sweep.datasets import Shared, problem_at
 from sweep.errors import InputError
 
 LIBRARIES = ("gd-sweep", "numpy", "scipy", "numba", "dask", "distributed", "xarray", "zarr")
@@ -47,7 +47,7 @@ def other_starts(store: object, versions: dict[str, str]) -> InputError:
 
 
 def require_same_starts(
-    cube: xr.Dataset, store: object, problem_of: Callable[[str], Problem]
+    cube: xr.Dataset, store: object, problem_of: Callable[[str], Shared]
 ) -> None:
     """Check a cube that records no stream: draw some of its starts again, and compare the losses.
 
@@ -56,7 +56,7 @@ def require_same_starts(
     """
     versions, telling = json.loads(cube.attrs["versions"]), []
     for dataset, width, seed, stored in _some_initial_losses(cube):
-        problem = problem_of(dataset)
+        problem = problem_at(problem_of(dataset), seed)
         loss = np.mean(draw_start(problem, width, seed).residual ** 2)
         if not np.isclose(loss, stored, rtol=ROUNDING, atol=0):
             raise other_starts(store, versions)

@@ -7,7 +7,8 @@ import numpy as np
 import xarray as xr
 
 from sweep.core.options import RunOptions
-from sweep.cube.reading.reader import read_options, read_problem
+from sweep.cube.draws import bounds_for, families_of
+from sweep.cube.reading.reader import read_options, read_shared
 from sweep.cube.variables import COORDINATES, RUN_DIMS, TABLES, VARIABLES
 from sweep.errors import InputError
 from sweep.spec import Spec, canonical
@@ -20,7 +21,14 @@ Result = TypeVar("Result")
 
 
 def narrow(cube: xr.Dataset, **wanted: Sequence[Any] | None) -> xr.Dataset:
-    """The cube at these labels, in its own order. An axis that is given none stays whole."""
+    """The cube at these labels, in its own order. An axis that is given none stays whole.
+
+    The name of a family stands for all its draws.
+    """
+    if names := wanted.get("dataset"):
+        families, datasets = families_of(cube), set(cube["dataset"].values.ravel())
+        groups = ([name] if name in datasets else families.get(name, [name]) for name in names)
+        wanted["dataset"] = [name for group in groups for name in group]
     places = {}
     for axis, values in wanted.items():
         if values:
@@ -54,10 +62,8 @@ def at_epsilon(cube: xr.Dataset, epsilon: Sequence[float] | None) -> xr.Dataset:
     levels = sorted(set(map(canonical, epsilon or ())))
     if set(levels) <= set(cube.epsilon.values):
         return narrow(cube, epsilon=levels)
-    from sweep.theory.calculator import bounds_of  # SciPy is slow to load, and readers do without.
-
-    problems = (read_problem(cube, name) for name in cube.dataset.values)
-    bounds = [bounds_of(problem, levels, of_fit=options_of(cube).is_fit) for problem in problems]
+    of_fit = options_of(cube).is_fit
+    bounds = [bounds_for(read_shared(cube, name), levels, of_fit) for name in cube.dataset.values]
     demands = xr.concat(bounds, "dataset", data_vars="all")[["log10_eta_max", "log10_width_min"]]
     return cube.drop_dims(["epsilon", "result"]).assign(demands)
 

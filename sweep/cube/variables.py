@@ -7,6 +7,7 @@ from typing import Any
 
 from sweep.core.deciding.verdict import Verdict
 from sweep.core.measuring.outcome import REPORTED
+from sweep.datasets.redrawn import DRAW_CONSTANTS
 from sweep.theory.long_names import LONG_NAMES
 
 RUN_DIMS = ("dataset", "width", "eta", "seed")
@@ -71,8 +72,16 @@ MEASURED = tuple(
     if name != VERDICT.name
 )
 
+#: Where each seed draws its own data, these stand in for the dataset's variables of the same names.
+#: A store without such a dataset does not have them.
+OF_DRAW = tuple(
+    Variable(f"draw_{name}", RUN_DIMS, f"{name} of the run's own data, where they are redrawn")
+    for name in (*DRAW_CONSTANTS, "eta_absolute")
+)
+ERROR = Variable("error", RUN_DIMS, "message of a run in error, or on a degenerate draw", TEXT)
+
 #: A group's last variable is its seal: written last, it says where the others hold results.
-RUNS = (*MEASURED, Variable("error", RUN_DIMS, "message of a run in error", TEXT), RERUN, VERDICT)
+RUNS = (*MEASURED, *OF_DRAW, ERROR, RERUN, VERDICT)
 EVENTS = (
     *(
         Variable(
@@ -96,6 +105,8 @@ TABLES = (
     Variable("y", ("dataset", "sample"), "training labels, padded with NaN"),
     Variable("content_hash", DATASET, "hash of the training data", TEXT),
     Variable("preprocessing", DATASET, "what was done to the data as given", TEXT),
+    Variable("family", DATASET, "name that the draws of one distribution share", TEXT),
+    Variable("redraw", DATASET, "whether each seed draws its own data", "bool"),
     Variable("samples", DATASET, "number of samples m", "int64"),
     Variable("dim", DATASET, "dimension of the inputs", "int64"),
     Variable("lambda_min_g", DATASET, LONG_NAMES["lambda_min_g"]),
@@ -130,4 +141,6 @@ VARIABLES = {variable.name: variable for variable in (*COORDINATES, *RUNS, *EVEN
 ESSENTIAL = frozenset(
     {"verdict", "stop_reason", "steps", "rate_low", "rate_high", "loss_initial", "loss", "x", "y"}
 )
+#: Format 1 lacks these, and their fill is true of all its datasets.
+SINCE_FORMAT_2 = frozenset({"family", "redraw"})
 GROUPS = {variable: group for group in (RUNS, EVENTS) for variable in group}

@@ -1,17 +1,16 @@
 """The steps from a source to training data. Each step that changes them leaves a note."""
 
-import logging
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from sweep.core.arrays import Floats, Integers
 from sweep.core.model.gram import RowPairs, limiting_grams, parallel_rows
-from sweep.core.model.problem import listed
+from sweep.core.model.problem import check_values, listed
 from sweep.datasets.streams import Stream
 from sweep.datasets.training_data import TrainingData
 from sweep.errors import InputError
-
-logger = logging.getLogger("sweep")
 
 #: A column whose spread is this small beside its mean varies by rounding alone.
 CONSTANT = 1e-14
@@ -67,6 +66,13 @@ def unit(data: TrainingData) -> TrainingData:
 PREPROCESSING = {"standardize": standardize, "unit": unit}
 
 
+def preprocess(data: TrainingData, steps: Iterable[str]) -> TrainingData:
+    """Apply the named steps of `PREPROCESSING` in order."""
+    for step in steps:
+        data = PREPROCESSING[step](data)
+    return data
+
+
 def drop_repeats(data: TrainingData) -> TrainingData:
     """Keep the first of equal inputs. This only sorts, so it suits a file of any length."""
     _, first = np.unique(data.x + 0.0, axis=0, return_index=True)
@@ -76,12 +82,7 @@ def drop_repeats(data: TrainingData) -> TrainingData:
 def check_directions(data: TrainingData, *, drop: bool) -> TrainingData:
     """Refuse zero rows, and rows that point the same way unless `drop` says to keep the first."""
     after = f" (after: {data.preprocessing})" if data.notes else ""
-    if (zero := np.linalg.norm(data.x, axis=1) == 0).any():
-        raise InputError(
-            f"These rows are zero{after}, which Setting 2.7 excludes: {listed(data.rows[zero])}. "
-            "Remove them."
-        )
-
+    check_values(data.x, data.y, data.rows, after)
     same, antipodal = _parallel_pairs(data.x)
     if same and not drop:
         pairs = listed(f"{data.rows[i]} and {data.rows[j]}" for i, j in same)
@@ -90,13 +91,10 @@ def check_directions(data: TrainingData, *, drop: bool) -> TrainingData:
             "envelope is flat. Remove one of each pair, or set drop_duplicates = true."
         )
     later = {j for _, j in same}
-    if opposite := [pair for pair in antipodal if later.isdisjoint(pair)]:
-        logger.warning(
-            "Dataset %r: rows %s point in opposite directions. Corollaries 4.7, 4.8 and 4.10 and "
-            "Theorem 1.1 do not apply; the other results do if λ and μ are both positive.",
-            data.name,
-            listed(f"{data.rows[i]} and {data.rows[j]}" for i, j in opposite),
-        )
+    opposite = tuple(
+        (int(data.rows[i]), int(data.rows[j])) for i, j in antipodal if later.isdisjoint((i, j))
+    )
+    data = replace(data, opposite_rows=opposite) if opposite else data
     return _drop(data, np.array(sorted(later), dtype=int), "point the same way as an earlier row")
 
 

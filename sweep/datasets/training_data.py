@@ -3,11 +3,19 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from sweep.core.arrays import Floats, Integers
 from sweep.core.model.problem import Problem, make_problem
 from sweep.core.model.setting import PAPERS_SETTING, Setting
 from sweep.errors import InputError
+
+
+class Family(NamedTuple):
+    """The datasets that differ in their `seed` alone, and so are draws from one distribution."""
+
+    name: str
+    digest: str  #: of the distribution
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +27,16 @@ class TrainingData:
     y: Floats
     rows: Integers  #: each sample's row number in its source, counted from 1
     notes: tuple[str, ...] = ()  #: every change made to the source, in order
+    opposite_rows: tuple[tuple[int, int], ...] = ()  #: the pairs that point in opposite directions
+    family: Family | None = None
+
+    @property
+    def samples(self) -> int:
+        return self.x.shape[0]
+
+    @property
+    def dim(self) -> int:
+        return self.x.shape[1]
 
     @property
     def preprocessing(self) -> str:
@@ -47,6 +65,5 @@ class TrainingData:
         return replace(self, y=y, notes=(*self.notes, note))
 
     def take(self, kept: Integers, note: str) -> "TrainingData":
-        return TrainingData(
-            self.name, self.x[kept], self.y[kept], self.rows[kept], (*self.notes, note)
-        )
+        x, y, rows = self.x[kept], self.y[kept], self.rows[kept]
+        return replace(self, x=x, y=y, rows=rows, notes=(*self.notes, note))

@@ -14,9 +14,9 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.model.problem import Problem
 from sweep.core.options import RunProgress
 from sweep.core.threads import one_blas_thread
+from sweep.datasets import Shared
 from sweep.engine.installation import Installation, check_installation, this_installation
 from sweep.engine.reports import Reporting
 
@@ -27,7 +27,7 @@ Output = TypeVar("Output", covariant=True)
 class Batch(Protocol[Output]):
     """Some runs on one dataset, in a form that can be pickled and sent to a worker."""
 
-    def runs(self, problem: Problem) -> Iterator[Callable[[OnProgress], Any]]:
+    def runs(self, problem: Shared, /) -> Iterator[Callable[[OnProgress], Any]]:
         """For each run in turn, a function that computes it.
 
         That function calls its argument a few times a second, and lets any exception from it pass.
@@ -56,7 +56,7 @@ class Results(Generic[Output]):
     output: Output  #: the packed values of the runs without an error
 
 
-def compute(problem: Problem, batch: Batch[Output], terms: Terms) -> Results[Output]:
+def compute(problem: Shared, batch: Batch[Output], terms: Terms) -> Results[Output]:
     """Do the batch's runs in order, until its time is up or the driver withdraws it."""
     check_installation(terms.installation, this_installation(), "A worker")
     from sweep.engine.reporter import Reporter, Withdrawn

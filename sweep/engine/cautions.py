@@ -21,11 +21,13 @@ def cautions(study: LoadedSpec) -> list[str]:
 
 
 def _all_unstable(study: LoadedSpec) -> Iterator[str]:
-    for name, problem in study.problems.items():
-        if study.etas(name)[0] > problem.stability_limit:
+    for name, problems in study.examples.items():
+        if unstable := [each for each in problems if study.etas(each)[0] > each.stability_limit]:
+            limit = f"its stability limit of {unstable[0].stability_limit:.3g}"
+            if len(problems) > 1:
+                limit = f"the stability limit of {len(unstable):,} of {len(problems):,} draws"
             yield (
-                f"Dataset {name!r}: every η is beyond its stability limit of "
-                f"{problem.stability_limit:.3g}, so expect runs to diverge. Set "
+                f"Dataset {name!r}: every η is beyond {limit}, so expect runs to diverge. Set "
                 'preprocess = ["standardize", "unit"] in its table, or eta_unit = "stability" '
                 "in [train] with η below 1."
             )
@@ -34,8 +36,8 @@ def _all_unstable(study: LoadedSpec) -> Iterator[str]:
 def _too_few_steps(study: LoadedSpec) -> Iterator[str]:
     options = study.spec.options
     needed = {
-        name: steps_to_converge(problem, study.etas(name)[0])
-        for name, problem in study.problems.items()
+        name: max(steps_to_converge(each, study.etas(each)[0]) for each in problems)
+        for name, problems in study.examples.items()
     }
     short = [name for name, steps in needed.items() if steps > options.max_steps]
     if not short or options.is_fit:
@@ -57,8 +59,9 @@ def _too_few_steps(study: LoadedSpec) -> Iterator[str]:
 def _leaps_cheaper(study: LoadedSpec) -> Iterator[str]:
     """The study's dearest runs, those with the smallest η, decide whether leaping pays."""
     options, savings = study.spec.options, {}
-    for name, problem in study.problems.items():
-        eta = study.etas(name)[0]
+    for name, problems in study.examples.items():
+        problem = sorted(problems, key=lambda each: each.decay)[len(problems) // 2]
+        eta = study.etas(problem)[0]
         if options.method == "exact" and eta < MOST_SHARE_OF_LIMIT * problem.stability_limit:
             steps = min(steps_to_converge(problem, eta), options.max_steps)
             by_width = [saving_by_leaps(problem, width, steps) for width in study.spec.grid.width]

@@ -16,6 +16,7 @@ from sweep.core.options import RunOptions
 from sweep.core.stepping.costs import LOG_SHRINKAGE
 from sweep.core.threads import one_blas_thread
 from sweep.cube import Store, store_bytes, survey
+from sweep.datasets import DegenerateDraw, Redrawn, Shared, problem_at
 from sweep.engine.cautions import cautions
 from sweep.engine.clusters import memory_shortage
 from sweep.engine.loading import LoadedSpec, SpecLike, load_with_data
@@ -67,7 +68,7 @@ def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
         missing=count,
         cpu_seconds=count * _mean_seconds(study, missing.runs, missing.options) if count else 0.0,
         task_bytes=study.task_bytes(),
-        store_bytes=store_bytes(missing.runs.size, missing.options),
+        store_bytes=store_bytes(missing.runs.size, missing.options, study.datasets),
         notes=_notes(study),
     )
 
@@ -76,11 +77,13 @@ def _notes(study: LoadedSpec) -> tuple[str, ...]:
     grid, notes = study.spec.grid, cautions(study)
     if study.spec.cluster and (shortage := memory_shortage(study.spec.cluster, study.task_bytes())):
         notes.append(shortage)
-    for name, problem in study.problems.items():
-        beyond = np.array(grid.eta)[study.etas(name) > problem.stability_limit]
+    for name, problems in study.examples.items():
+        problem = min(problems, key=lambda each: each.stability_limit)
+        beyond = np.array(grid.eta)[study.etas(problem) > problem.stability_limit]
         if 0 < len(beyond) < len(grid.eta):
+            whose = "its stability limit" if len(problems) == 1 else "a draw's stability limit"
             notes.append(
-                f"Dataset {name!r}: η from {beyond[0]:g} up is beyond its stability limit "
+                f"Dataset {name!r}: η from {beyond[0]:g} up is beyond {whose} "
                 f"({problem.stability_limit:.3g} in absolute terms), so expect divergence."
             )
     needed = seeds_to_certify(grid.epsilon[0])
@@ -99,19 +102,33 @@ def _mean_seconds(study: LoadedSpec, missing: Booleans, options: RunOptions) -> 
     golden = (0.5 + np.arange(SAMPLED_RUNS) * (math.sqrt(5) - 1) / 2) % 1
     sample = np.unravel_index(runs[(golden * len(runs)).astype(int)], missing.shape)
     seconds: list[float] = []
-    dear: dict[tuple[Problem, int, float], float] = {}
+    dear: dict[tuple[int, int, int], float] = {}
     with one_blas_thread():
         _run_seconds(make_problem([[1, 0], [1, 1]], [1, -1]), 64, 1e-3, 0, options)  # Compiles.
         deadline = time.process_time() + CALIBRATION_SECONDS
         for dataset, width, eta, seed in zip(*sample, strict=True):
-            name = names[dataset]
-            cell = study.problems[name], grid.width[width], study.etas(name)[eta]
-            seconds.append(dear.get(cell) or _run_seconds(*cell, grid.seeds[seed], options))
-            if seconds[-1] > DEAR_SECONDS:
+            shared, cell = study.problems[names[dataset]], (dataset, width, eta)
+            labels = grid.width[width], eta, grid.seeds[seed]
+            seconds.append(dear.get(cell) or _seconds_with_draw(study, shared, *labels, options))
+            # Redrawn data make the runs of one cell differ too much for one to stand for all.
+            if seconds[-1] > DEAR_SECONDS and not isinstance(shared, Redrawn):
                 dear[cell] = seconds[-1]
             if time.process_time() > deadline:
                 break
     return float(np.mean(seconds))
+
+
+def _seconds_with_draw(
+    study: LoadedSpec, shared: Shared, width: int, eta_place: int, seed: int, options: RunOptions
+) -> float:
+    """A run's CPU time, with that of drawing its data if they are its own."""
+    began = time.process_time()
+    try:
+        problem = problem_at(shared, seed)
+    except DegenerateDraw:
+        return time.process_time() - began
+    drawing = time.process_time() - began
+    return drawing + _run_seconds(problem, width, study.etas(problem)[eta_place], seed, options)
 
 
 def _run_seconds(problem: Problem, width: int, eta: float, seed: int, options: RunOptions) -> float:

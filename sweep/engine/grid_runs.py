@@ -6,6 +6,7 @@ import numpy as np
 
 from sweep.core.arrays import Booleans, Integers
 from sweep.cube import Writer
+from sweep.datasets import Redrawn
 from sweep.engine.batch import Results
 from sweep.engine.grid_batch import GridBatch, GridOutput
 from sweep.engine.loading import LoadedSpec
@@ -28,7 +29,10 @@ class GridRuns:
         self._names = list(study.problems)
         self._widths, self._seeds = np.array(grid.width), np.array(grid.seeds)
         self._eta_labels = np.array(grid.eta)
-        self._etas = [np.append(study.etas(name), 0.0) for name in self._names]
+        self._etas = [
+            np.append(grid.eta if isinstance(shared, Redrawn) else study.etas(shared), 0.0)
+            for shared in study.problems.values()
+        ]
         self._unclaimed = np.concatenate([missing.runs, missing.events[:, :, None]], axis=2)
         self._with_events = np.zeros_like(self._unclaimed)
         self.shape = self._unclaimed.shape
@@ -48,19 +52,22 @@ class GridRuns:
         return np.flatnonzero(due)
 
     def prepare(self, runs: Integers) -> Shipment:
-        """Runs that share a start go side by side, so that the worker draws it once."""
+        """Runs that share a start or a draw go side by side, so that the worker makes it once."""
         datasets, widths, etas, seeds = np.unravel_index(runs, self.shape)
-        order = np.lexsort([seeds, widths])
+        shared = self.study.problems[self._names[datasets[0]]]
+        redrawn = isinstance(shared, Redrawn)
+        order = np.lexsort([widths, seeds] if redrawn else [seeds, widths])
         batch = GridBatch(
             widths=self._widths[widths[order]],
             etas=self._etas[datasets[0]][etas[order]],
+            etas_are_relative=redrawn and self.study.spec.train.eta_unit == "stability",
             seeds=self._seeds[seeds[order]],
             trains=self._trains(runs[order]),
             with_events=self._with_events.flat[runs[order]],
             epsilon=np.asarray(self._writer.epsilon),
             options=self._writer.options,
         )
-        return Shipment(runs[order], self.study.problems[self._names[datasets[0]]], batch)
+        return Shipment(runs[order], shared, batch)
 
     def record(self, runs: Integers, results: Results[GridOutput]) -> None:
         outcomes, events = results.output

@@ -1,5 +1,6 @@
 """The dispatcher's conversation with Dask: batches out; reports, results and workers' states in."""
 
+import copy
 import queue
 import uuid
 from collections.abc import Iterator
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple
 
 from distributed import Client, Future
 
-from sweep.core.model.problem import Problem, make_problem
+from sweep.core.model.problem import make_problem
+from sweep.datasets import Redrawn, Shared
 from sweep.engine.batch import Results, Terms, compute
 from sweep.engine.reports import Report
 from sweep.engine.workload import Shipment
@@ -34,7 +36,7 @@ class PausedWorker(NamedTuple):
 
 class _Sent(NamedTuple):
     future: "Future[Results[Any]]"
-    problem: Problem
+    problem: Shared
 
 
 class Link:
@@ -43,7 +45,7 @@ class Link:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._batches: dict[str, _Sent] = {}
-        self._problems: dict[Problem, Future[Problem]] = {}
+        self._problems: dict[Shared, Future[Shared]] = {}
         self._inbox: queue.SimpleQueue[Arrival | Report] = queue.SimpleQueue()
         self.topic = f"sweep-{uuid.uuid4().hex}"
         client.subscribe_topic(self.topic, lambda event: self._inbox.put(Report(**event[1])))
@@ -53,9 +55,7 @@ class Link:
         problem = shipment.problem
         # A dying worker can take the dataset's task with it.
         if problem not in self._problems or self._problems[problem].status == "error":
-            self._problems[problem] = self._client.submit(
-                make_problem, problem.x, problem.y, problem.setting, pure=False
-            )
+            self._problems[problem] = self._send(problem)
         future = self._client.submit(
             compute, self._problems[problem], shipment.batch, terms, pure=False, priority=priority
         )
@@ -63,6 +63,12 @@ class Link:
         assert self._client.loop
         self._client.loop.add_callback(self._collect, future)
         return str(future.key)
+
+    def _send(self, problem: Shared) -> "Future[Shared]":
+        """A worker computes the m × m matrices, which are larger than the data."""
+        if isinstance(problem, Redrawn):
+            return self._client.submit(copy.copy, problem, pure=False)
+        return self._client.submit(make_problem, problem.x, problem.y, problem.setting, pure=False)
 
     def receive(self, timeout: float) -> Iterator[Arrival | Report]:
         """The news of batches that were not withdrawn, after waiting up to `timeout` for any."""

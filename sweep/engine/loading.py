@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from os import PathLike
 from typing import Any
 
@@ -9,11 +11,13 @@ from sweep.core.arrays import Floats
 from sweep.core.limits import run_bytes
 from sweep.core.model.problem import Problem
 from sweep.core.threads import one_blas_thread
-from sweep.datasets import TrainingData
+from sweep.datasets import Dataset, Redrawn, Shared
 from sweep.spec import Spec, load_spec
 from sweep.spec.schema import absolute_etas
 
 SpecLike = Spec | Mapping[str, Any] | str | PathLike[str]
+#: Of a large redrawn dataset, only as many draws are looked at as have so many entries of m × m.
+EXAMPLE_ENTRIES = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +25,29 @@ class LoadedSpec:
     """A spec, its datasets, and each dataset's problem by name."""
 
     spec: Spec
-    datasets: list[TrainingData]
-    problems: dict[str, Problem]
+    datasets: list[Dataset]
+    problems: dict[str, Shared]
 
-    def etas(self, dataset: str) -> Floats:
-        """The grid's step sizes on this dataset, in absolute terms."""
-        return absolute_etas(self.spec.grid.eta, self.spec.train.eta_unit, self.problems[dataset])
+    def etas(self, problem: Problem) -> Floats:
+        """The grid's step sizes on this problem, in absolute terms."""
+        return absolute_etas(self.spec.grid.eta, self.spec.train.eta_unit, problem)
+
+    @cached_property
+    def examples(self) -> dict[str, list[Problem]]:
+        """The problems to judge the spec by, under the name of their dataset or family.
+
+        Those of a redrawn dataset are its first few draws.
+        """
+        examples: dict[str, list[Problem]] = {}
+        for data in self.datasets:
+            shared = self.problems[data.name]
+            if isinstance(shared, Redrawn):
+                most = max(EXAMPLE_ENTRIES // shared.samples**2, 2)
+                examples[data.name] = list(islice(shared.first_problems(), most))
+            else:
+                name = data.family.name if data.family else data.name
+                examples.setdefault(name, []).append(shared)
+        return examples
 
     def task_bytes(self) -> int:
         """The memory of the largest run."""

@@ -14,9 +14,10 @@ from sweep.core.model.start import Start, draw_start
 from sweep.core.options import DEFAULT_MAX_STEPS, Method, RunOptions
 from sweep.core.threads import one_blas_thread
 from sweep.core.train import Run, trace
-from sweep.cube import Store, open_cube, possible_options, read_manifest, read_problem
+from sweep.cube import Store, open_cube, possible_options, read_manifest, read_shared
 from sweep.cube.selection import narrow, with_axes, with_constants
 from sweep.cube.variables import RUN_DIMS
+from sweep.datasets import DegenerateDraw, Redrawn
 from sweep.errors import InputError
 from sweep.spec.schema import absolute_etas
 from sweep.wording.numbers import listing
@@ -111,15 +112,13 @@ def replay(
     stored, manifest = chosen.squeeze(RUN_DIMS), read_manifest(cube)
     name = stored.dataset.item()
     with one_blas_thread():
-        problem = read_problem(chosen, name)
-        if problem.x.shape != (manifest.datasets[name].samples, manifest.datasets[name].dim):
-            raise InputError("A replay needs all of `x` and `y`. Select no `sample` or `feature`.")
+        problem, rows = _data_of(chosen, name, stored.seed.item())
         start = draw_start(problem, stored.width.item(), stored.seed.item())
-        if "eta_absolute" in stored:  # the very bits that the run had, on any machine
-            step = stored.eta_absolute.item()
-        else:
-            (step,) = absolute_etas([stored.eta.item()], manifest.eta_unit, problem)
-        rows = manifest.datasets[name].rows
+        # The stored η has the very bits that the run had, on any machine.
+        keys = [key for key in ("eta_absolute", "draw_eta_absolute") if key in stored]
+        etas = [stored[key].item() for key in keys]
+        etas += absolute_etas([stored.eta.item()], manifest.eta_unit, problem).tolist()
+        step = next(each for each in etas if not np.isnan(each))
 
         if method not in (None, manifest.options.method):
             options = possible_options(stored)[-1]
@@ -133,6 +132,23 @@ def replay(
             if replays[-1].confirmed and run.steps == stored.get("steps", run.steps):
                 return replays[-1]
         return max(replays, key=lambda again: again.confirmed)
+
+
+def _data_of(run: xr.Dataset, dataset: str, seed: int) -> tuple[Problem, Integers | None]:
+    """The run's problem, and its samples' row numbers."""
+    entry = read_manifest(run).datasets[dataset]
+    if (run.sizes.get("sample"), run.sizes.get("feature")) != (entry.stored_rows, entry.dim):
+        raise InputError("A replay needs all of `x` and `y`. Select no `sample` or `feature`.")
+    shared = read_shared(run, dataset)
+    if not isinstance(shared, Redrawn):
+        return shared, entry.rows
+    try:
+        data, problem = shared.draw(seed)
+    except DegenerateDraw as fault:
+        raise InputError(
+            f"That seed drew degenerate data, so nothing was trained. {fault}"
+        ) from None
+    return problem, data.rows
 
 
 def _one_run(cube: xr.Dataset, labels: dict[str, Any]) -> xr.Dataset:
@@ -150,6 +166,10 @@ def _one_run(cube: xr.Dataset, labels: dict[str, Any]) -> xr.Dataset:
             raise InputError(
                 f"Say which {axis}. The store holds {listing(cube[axis].values.tolist())}."
             )
+    # The padding to the store's largest dataset can be far larger than this one.
+    if entry := read_manifest(cube).datasets.get(chosen.dataset.item()):
+        sizes = {"sample": slice(entry.stored_rows), "feature": slice(entry.dim)}
+        chosen = chosen.isel(sizes, missing_dims="ignore")
     chosen = with_axes(with_constants(chosen)).load()
     if chosen.verdict.isnull().item():
         raise InputError("The selection has masked that run. Pass the store or the whole cube.")

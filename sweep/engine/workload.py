@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple, Protocol
 
 from sweep.core.arrays import Integers
-from sweep.core.model.problem import Problem
+from sweep.datasets import Shared
 from sweep.engine.batch import Batch, Results
 
 
@@ -11,7 +11,7 @@ class Shipment(NamedTuple):
     """A batch, with what the driver must remember of it."""
 
     runs: Integers  #: in the order in which the batch computes them
-    problem: Problem  #: the same object for all batches of a dataset, so that it is sent once
+    problem: Shared  #: the same object for all batches of a dataset, so that it is sent once
     batch: Batch[Any]
 
 

@@ -5,6 +5,7 @@ one η or one ε takes the middle one, so select to choose another.
 """
 
 from sweep.figures.drawing import Drawing, Unsupported
+from sweep.figures.draws import plot_draws
 from sweep.figures.failure_curves import plot_failure, plot_horizon
 from sweep.figures.lazy_training import plot_gram, plot_movement, plot_training
 from sweep.figures.loss import plot_loss
@@ -20,6 +21,7 @@ __all__ = [
     "Drawing",
     "Unsupported",
     "Written",
+    "plot_draws",
     "plot_events",
     "plot_failure",
     "plot_gram",

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from sweep.analysis import diagnostic_quantiles, width_slopes
 from sweep.analysis.inference import Interval
+from sweep.cube.draws import has_redrawn
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.marks import band, by_quantile, fit_words, heading, level, on_scale, side_note
 from sweep.figures.scales import drawable, log_x, log_y
@@ -56,20 +57,24 @@ def plot_gram(
     axes = left, centre, right = panels(ax, 3)
     log_x(left, numbers.width, "Width")
     limits = {gram: view.cube[f"lambda_min_{gram}"].item() for gram in GRAMS}
-    left.set(ylabel="Least eigenvalue", ylim=np.array([-0.02, 1.25]) * max(limits.values()))
+    redrawn = has_redrawn(view.cube)  # Then each run has limits of its own.
+    top = numbers.estimate[numbers.quantity.isin(least)].max() if redrawn else max(limits.values())
+    left.set(ylabel="Least eigenvalue", ylim=np.array([-0.02, 1.25]) * (top if top > 0 else 1))
     for (gram, symbol), colour, marker in zip(GRAMS.items(), (BLUE, RED), MARKERS, strict=False):
         start, end = (numbers[numbers.quantity == name] for name in least if f"_{gram}_" in name)
         _medians(left, "width", start, colour, marker=marker, label=f"{symbol} at the start")
         _medians(left, "width", end, colour, marker=marker, mfc="white", ls=":", label="at the end")
-        level(left, limits[gram], color=colour)
-        side_note(left, limits[gram], {"g": "λ", "h": "μ"}[gram], colour)
+        if not redrawn:
+            level(left, limits[gram], color=colour)
+            side_note(left, limits[gram], {"g": "λ", "h": "μ"}[gram], colour)
     heading(left, view.title, columns=2)
     _power_laws(centre, numbers, distances, "Distance from the limit at the start")
     _power_laws(right, numbers, drifts, "Drift from the start to the end")
 
     caption = view.caption(
-        "The two Gram matrices against the width. Left: their least eigenvalues, with the limits",
-        "λ and μ dashed. Middle: their spectral distance from the limiting matrices at the start.",
+        "The two Gram matrices against the width. Left: their least",
+        "eigenvalues." if redrawn else "eigenvalues, with the limits λ and μ dashed.",
+        "Middle: their spectral distance from the limiting matrices at the start.",
         f"Right: their spectral distance from the start at the end. {SUMMARY} {SLOPES} {END}",
     )
     return Drawing(axes, numbers, caption)

@@ -4,6 +4,7 @@ import xarray as xr
 
 from sweep.analysis import loss_quantiles
 from sweep.analysis.inference import Interval
+from sweep.cube.draws import has_redrawn
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.marks import band, by_quantile, heading, on_scale
 from sweep.figures.scales import drawable, log_y
@@ -64,13 +65,14 @@ def plot_loss(
             ax.plot(median.step, end.where(median.known), color=colour, label=name)
         ax.plot(median.step, on_scale(ax, median.kernel), ":", color=colour, linewidth=0.9)
     ax.plot([], [], ":", color=GREY, linewidth=0.9, label="Kernel")
-    if not view.options.is_fit:
+    has_envelope = not (view.options.is_fit or has_redrawn(view.cube))
+    if has_envelope:
         ax.plot(envelope.index, envelope, color=RED, linestyle=(0, (4, 2)), label="Envelope")
     heading(ax, view.title)
 
     caption = view.caption(
         "The median loss (solid) and the range from the 10% to the 90% quantile (shaded), beside",
-        "" if view.options.is_fit else "the envelope (dashed) and",
+        "the envelope (dashed) and" if has_envelope else "",
         "the median predicted by the kernel at the start (dotted).",
         "Runs that have stopped stay in the sample: a line forks into the two values between which",
         f"they leave the median, and a quantile ends when those differ by a factor of {LOOSEST}.",

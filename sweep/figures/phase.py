@@ -77,7 +77,10 @@ def plot_phase(
         "The confidence bounds lie within",
         f"{reach:.2g} of the value shown. Diamonds are the smallest grid width for",
         f"ε = {label(epsilon)}. {BRACKETS} An infinitely wide network diverges beyond the",
-        f"stability limit, η = {number(stability)}. A cross marks a cell with undecided runs, and",
+        "stability limit, which differs from draw to draw."
+        if np.isnan(stability)
+        else f"stability limit, η = {number(stability)}.",
+        "A cross marks a cell with undecided runs, and",
         "nothing was run where there is hatching.",
         COUNTING,
     )

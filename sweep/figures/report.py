@@ -11,10 +11,12 @@ from PIL import Image
 
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
-from sweep.cube.selection import options_of
+from sweep.cube.draws import families_of, shown_singly
+from sweep.cube.selection import options_of, with_axes
 from sweep.figures.style import COLUMN, STYLE
 from sweep.tables import readable
 from sweep.tables.answer import answer
+from sweep.tables.draws import quantile_table
 from sweep.tables.results import failure_table, for_readers, threshold_table
 from sweep.tables.status import status
 
@@ -48,10 +50,14 @@ def render_report(
     sections: dict[str, list[Exhibit]] = {}
     for exhibit in exhibits:
         sections.setdefault(exhibit.section, []).append(exhibit)
-    tables = {
-        "Smallest width": for_readers(threshold_table(cube, rate, confidence, interval)),
-        "Failure probability": failure_table(cube, rate, confidence, interval),
-    }
+    tables = {}
+    if families_of(cube):
+        quantiles = quantile_table(cube, rate=rate, confidence=confidence, interval=interval)
+        tables["Smallest width over the draws"] = for_readers(quantiles)
+    if names := shown_singly(cube):
+        singles = with_axes(cube, ["dataset"]).sel(dataset=names)
+        tables["Smallest width"] = for_readers(threshold_table(singles, rate, confidence, interval))
+        tables["Failure probability"] = failure_table(singles, rate, confidence, interval)
     source = files(__package__).joinpath("report.html.jinja").read_text("utf-8")
     return Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True).render(
         answer=answer(cube, rate, confidence, interval),

@@ -8,9 +8,10 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
-from sweep.analysis import scaling_exponents
+from sweep.analysis import scaling_exponents, smallest_width_quantiles
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
+from sweep.cube.draws import families_of
 from sweep.errors import InputError
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.marks import (
@@ -36,6 +37,8 @@ TITLES = {
     "dim": "Input dimension",
     "inverse_eigenvalue": "1 / (λ + μ)",
 }
+#: More brackets than this in one series would hide its points.
+MOST_BRACKETS = 40
 READING = (
     f"{BRACKETS} A triangle marks a width beyond the grid, outside of which the panel is shaded. "
     "Slopes, with their confidence intervals, are log-log fits to the points between "
@@ -117,7 +120,11 @@ def plot_scaling(
     view = view_of(cube, rate, confidence, interval).one_eta().one_epsilon()
     view.needs("dataset", "datasets")
     view.needs("width", "widths")
-    rows = _widths(view)
+    rows = _widths(view).dropna(subset=against)
+    families = {name: draws for name, draws in families_of(view.cube).items() if len(draws) > 1}
+    as_medians = bool(families) and against != "inverse_eigenvalue"
+    if as_medians:
+        rows = _with_medians(rows, view, families)
     if rows[against].nunique() < 2:
         raise Unsupported(f"The datasets do not differ in {against.replace('_', ' ')}.")
     # Like the fit, compare datasets that agree in the other size, if there are such.
@@ -125,7 +132,7 @@ def plot_scaling(
     comparable = rows[rows.groupby(other)[against].transform("nunique") > 1]
     if len(comparable):
         rows = comparable[comparable[other].isin(spread(sorted(set(comparable[other])), 4))]
-    view = view.keep(dataset=rows.dataset)
+    view = view.keep(dataset=[draw for name in rows.dataset for draw in families.get(name, [name])])
     rows = _with_slopes(rows, view, against)
     slope = fit_words(rows)
     if len(comparable) and rows[other].nunique() > 1:
@@ -139,7 +146,21 @@ def plot_scaling(
         f"The smallest width from which runs fail with probability at most {epsilon}, "
         f"one point for each dataset{slope}."
     )
-    return Drawing(axes, rows, view.caption(opening, READING, _slack(rows)))
+    if as_medians:
+        opening += " A family's point is the median of its draws."
+    covers = "Where a family is fitted, the interval covers the draw." if families else ""
+    return Drawing(axes, rows, view.caption(opening, READING, covers, _slack(rows)))
+
+
+def _with_medians(rows: pd.DataFrame, view: View, families: dict[str, list[str]]) -> pd.DataFrame:
+    """The rows, with one for each family's median in place of those of its draws."""
+    found = table(smallest_width_quantiles(view.cube, 0.5, view.rate, **view.intervals))
+    brackets = found.set_index("family")[["estimate", "lower", "upper", "above"]]
+    family_of = {draw: name for name, draws in families.items() for draw in draws}
+    names = rows.dataset.map(lambda name: family_of.get(name, name))
+    medians = rows.drop(columns="dataset").groupby(names, sort=False).quantile(0.5, "lower")
+    medians.loc[list(families), brackets.columns] = brackets.loc[list(families)]
+    return medians.reset_index()
 
 
 def _widths(view: View) -> pd.DataFrame:
@@ -182,10 +203,14 @@ def _draw(
         zip(series.items(), ramp(len(series)), strict=True)
     ):
         x = dodged(part[against], place, len(series), below)
-        line = "-" if part[against].is_unique else ""
-        bars = part.assign(lower=part.above)
-        whiskers(below, x, bars, colour, marker=MARKERS[place], linestyle=line, label=name)
-        excluded(below, x, on_scale(below, part.above), colour)
+        crowded = len(part) > MOST_BRACKETS
+        line = "-" if part[against].is_unique and not crowded else ""
+        if crowded:
+            below.plot(x, on_scale(below, part.estimate), ".", color=colour, alpha=0.5, label=name)
+        else:
+            bars = part.assign(lower=part.above)
+            whiskers(below, x, bars, colour, marker=MARKERS[place], linestyle=line, label=name)
+            excluded(below, x, on_scale(below, part.above), colour)
         for beyond in x[np.isinf(part.estimate)]:
             below.plot(beyond, top, "^", color=colour, mfc="white", clip_on=False)
         if applies:

@@ -15,6 +15,7 @@ from sweep.analysis.inference import Interval
 from sweep.core.deciding.verdict import Verdict
 from sweep.core.options import RunOptions
 from sweep.cube import read_manifest, read_setting
+from sweep.cube.draws import families_of, large_families, of_each_run, shown_singly
 from sweep.cube.selection import is_searched, options_of, with_axes, with_constants
 from sweep.errors import InputError
 from sweep.figures.drawing import Unsupported
@@ -72,9 +73,10 @@ class View:
 
     def one_eta(self) -> "View":
         """The middle η of those under the stability limit, or the smallest if none is."""
-        limits = table(self.cube[["eta_absolute", "stability_limit"]])
-        limits = limits[limits.eta.isin(self.measured("eta"))]
-        stable = (limits.eta_absolute < limits.stability_limit).groupby(limits.eta).all()
+        eta, limit = (of_each_run(self.cube, name) for name in ("eta_absolute", "stability_limit"))
+        beyond = eta >= limit
+        limits = table(xr.Dataset({"beyond": beyond.any(set(beyond.dims) - {"eta"})}))
+        stable = ~limits[limits.eta.isin(self.measured("eta"))].groupby("eta").beyond.any()
         return self.keep(eta=[middle(stable.index[stable].tolist() or [stable.index[0]])])
 
     def one_epsilon(self) -> "View":
@@ -113,6 +115,8 @@ class View:
         """The dataset and the η, where there is one of them."""
         datasets, etas = self.labels("dataset"), self.labels("eta")
         parts = [datasets[0]] if len(datasets) == 1 else [f"{len(datasets)} datasets"]
+        if whole := [name for name, draws in families_of(self.cube).items() if draws == datasets]:
+            parts = parts if len(datasets) == 1 else [f"{whole[0]}, {len(datasets)} draws"]
         return ", ".join(parts + [self.eta_words(eta) for eta in etas if len(etas) == 1])
 
     def caption(self, *sentences: str) -> str:
@@ -138,11 +142,16 @@ class View:
         return " ".join(filter(None, [*sentences, *facts]))
 
     def _data(self) -> str:
-        rows = table(self.cube[["samples", "dim", "preprocessing"]]).itertuples()
+        rows = table(self.cube[["samples", "dim", "preprocessing"]]).set_index("dataset")
+        large = large_families(self.cube)
+        shown = {
+            f"{len(draws)} draws of {name}, such as {draws[0]}": draws[0]
+            for name, draws in large.items()
+        } | {name: name for name in shown_singly(self.cube)}
         return ", ".join(
-            f"{row.dataset} (m = {row.samples:.0f}, dimension {row.dim:.0f}"
+            f"{words} (m = {row.samples:.0f}, dimension {row.dim:.0f}"
             + (f"; {row.preprocessing})" if row.preprocessing not in ("", "none") else ")")
-            for row in rows
+            for words, row in zip(shown, rows.loc[list(shown.values())].itertuples(), strict=True)
         )
 
     def _network(self) -> str:
@@ -158,12 +167,15 @@ class View:
         return f"Network: {', '.join(made)}; Theorem 4.3 does not cover it." if made else ""
 
 
-def view_of(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval) -> View:
-    """The view of the datasets that have runs."""
+def view_of(
+    cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval, unmeasured: bool = False
+) -> View:
+    """The view of the datasets that have runs, or with `unmeasured` of all."""
     intervals = Intervals(confidence=confidence, interval=interval)
     failure = failure_probability(cube, rate, **intervals)
     view = View(with_constants(cube), failure, rate, intervals)
-    return view.keep(dataset=view.measured("dataset"))
+    measured = view.measured("dataset")
+    return view if unmeasured else view.keep(dataset=measured)
 
 
 def dataset_view(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval) -> View:

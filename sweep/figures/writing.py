@@ -16,8 +16,10 @@ import xarray as xr
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
 from sweep.cube import Store, open_cube
+from sweep.cube.draws import families_of, shown_singly
 from sweep.errors import InputError
 from sweep.figures.drawing import Drawing, Unsupported, write_drawing
+from sweep.figures.draws import plot_draws
 from sweep.figures.failure_curves import plot_failure, plot_horizon
 from sweep.figures.files import staging
 from sweep.figures.lazy_training import plot_gram, plot_movement, plot_training
@@ -129,7 +131,12 @@ def _jobs(cube: xr.Dataset, rate: Rate) -> Iterator[tuple[str, str, Plot]]:
     compared = comparisons(rate) if len(datasets) > 1 else {"scaling": plot_scaling}
     for name, plot in compared.items():
         yield "Across the datasets", name, partial(plot, cube)
-    for dataset, prefix in zip(datasets, file_names(datasets), strict=True):
+    families = {name: draws for name, draws in families_of(cube).items() if len(draws) > 1}
+    singles = shown_singly(cube)
+    prefixes = file_names([*singles, *families])
+    for (family, draws), prefix in zip(families.items(), prefixes[len(singles) :], strict=True):
+        yield family, f"{prefix}-draws", partial(plot_draws, cube.sel(dataset=draws), rate=rate)
+    for dataset, prefix in zip(singles, prefixes, strict=False):
         part = cube.sel(dataset=[dataset]) if len(datasets) > 1 else cube
         for name, plot in dataset_figures(rate).items():
             yield dataset, f"{prefix}-{name}" if len(datasets) > 1 else name, partial(plot, part)

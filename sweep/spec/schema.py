@@ -16,11 +16,12 @@ from sweep.core.limits import ETA_RANGE, MAX_ETA, MAX_RUNS, MIN_ETA, check_size
 from sweep.core.model.problem import Problem
 from sweep.core.model.setting import OutputWeights, Setting
 from sweep.core.options import DEFAULT_MAX_STEPS, MOST_STEPS, ZERO_LABELS, Method, RunOptions
-from sweep.datasets import TrainingData
+from sweep.datasets import Dataset, Redrawn
+from sweep.datasets.training_data import Family
 from sweep.errors import InputError
 from sweep.spec.axes import IntegerAxis, PositiveAxis, ProbabilityAxis, Seeds
 from sweep.spec.cluster import Cluster
-from sweep.spec.sources import AnySource, Generated
+from sweep.spec.sources import AnySource, Generated, family_name
 from sweep.spec.table import Count, Positive, Table
 from sweep.theory.constants import LEAST_EPSILON
 
@@ -28,6 +29,8 @@ logger = logging.getLogger("sweep")
 
 MAX_DATASETS = 1_000
 MAX_GENERATED_VALUES = 100_000_000
+#: The driver keeps four m × m matrices for each draw of a family.
+MAX_FAMILY_BYTES = 4 * 2**30
 
 
 class Grid(Table):
@@ -129,17 +132,24 @@ class Spec(Table):
     def setting(self) -> Setting:
         return Setting(**dict(self.network))
 
-    def load_datasets(self) -> list[TrainingData]:
-        """Read or generate every dataset, in the spec's order, and log what was done to each."""
-        loaded = []
+    def load_datasets(self) -> list[Dataset]:
+        """Read or generate every dataset, in the spec's order, and log what was done to each.
+
+        Of a family's draws, only the first is logged.
+        """
+        loaded, logged = [], set[Family]()
         for name, source in self.datasets.items():
             with _naming_dataset(name):
                 for data in source.load(name, self.setting):
-                    check_size(len(data.x), data.x.shape[1], self.grid.width[-1])
-                    if self.success.kind == "fit" and not data.y.any():
+                    check_size(data.samples, data.dim, self.grid.width[-1])
+                    labelled = data.pool if isinstance(data, Redrawn) else data
+                    if self.success.kind == "fit" and labelled and not labelled.y.any():
                         raise InputError(ZERO_LABELS)
-                    if data.notes:
-                        logger.info("Dataset %r: %s.", data.name, data.preprocessing)
+                    if data.notes and data.family not in logged:
+                        others = ", and the other draws likewise" if data.family else ""
+                        logger.info("Dataset %r: %s%s.", data.name, data.preprocessing, others)
+                    if data.family:
+                        logged.add(data.family)
                     loaded.append(data)
         return loaded
 
@@ -155,6 +165,10 @@ class Spec(Table):
                 raise ValueError(f"{name!r} is blank or holds a control character. Rename it.")
             if uses > 1:
                 raise ValueError(f"two datasets are called {name!r}. Rename one.")
+        for key, source in sources.items():
+            for name, member in source.members(key) if "seed" in source.family else ():
+                if (family := family_name(name, member.seed)) in names:
+                    raise ValueError(f"a dataset and a family are called {family!r}. Rename one.")
         return sources
 
     @model_validator(mode="after")
@@ -183,6 +197,13 @@ class Spec(Table):
             raise ValueError(
                 f"The datasets hold {values:,} numbers, past the limit of "
                 f"{MAX_GENERATED_VALUES:,}. Lower `samples` or `dim`."
+            )
+        families = [source for source in self.datasets.values() if "seed" in source.family]
+        sizes = (each.samples or 1 for source in families for _, each in source.members(""))
+        if (needed := sum(32 * samples**2 for samples in sizes)) > MAX_FAMILY_BYTES:
+            raise ValueError(
+                f"The draws' m × m matrices need {needed / 2**30:,.1f} GiB, past the limit of "
+                f"{MAX_FAMILY_BYTES // 2**30} GiB. Use fewer draws or samples, or redraw = true."
             )
         # Each start has a run for every η and a set of events for every ε.
         starts = len(members) * len(grid.width) * len(grid.seeds)

@@ -3,16 +3,16 @@
 The readers are imported on use, so a study on generated data never waits for pandas.
 """
 
+import logging
 import math
 import os
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import (
     BeforeValidator,
     Field,
@@ -25,19 +25,22 @@ from pydantic import (
     model_validator,
 )
 
-from sweep.core.arrays import Floats
-from sweep.core.limits import check_size
+from sweep.core.model.problem import listed
 from sweep.core.model.setting import Setting
-from sweep.datasets import TrainingData, prepare, synthetic
-from sweep.datasets.streams import Stream
-from sweep.spec.axes import IntegerAxis, PositiveAxis
+from sweep.datasets import Dataset, Redrawn, TrainingData, prepare, synthetic
+from sweep.datasets.distributions import Distribution, Subsets, Synthetic
+from sweep.datasets.training_data import Family
+from sweep.errors import InputError
+from sweep.spec.axes import MAX_AXIS, IntegerAxis, PositiveAxis, Seeds
 from sweep.spec.table import Count, Number, OneOrMore, Table, Whole, as_list, plain, refuse_unknown
 
 if TYPE_CHECKING:
     from sweep.datasets.raw_table import RawTable, ReadOptions
 
+logger = logging.getLogger("sweep")
+
 #: The keys that may list several values, and the tag that each gives to its datasets' names.
-FAMILY_TAGS = {"samples": "m", "dim": "d", "angle": "angle"}
+FAMILY_TAGS = {"samples": "m", "dim": "d", "angle": "angle", "seed": "seed"}
 
 
 def _lone_or(axis: Any) -> BeforeValidator:
@@ -50,6 +53,18 @@ def _lone_or(axis: Any) -> BeforeValidator:
         return values if isinstance(plain(value), list | Mapping) else values[0]
 
     return BeforeValidator(validate)
+
+
+def _data_seeds(seed: Any) -> int | tuple[int, ...]:
+    """One seed, or several in any form that the grid's `seeds` take."""
+    if not isinstance(seed, range) and not isinstance(plain(seed), list | Mapping):
+        return TypeAdapter(Whole).validate_python(seed)
+    if len(seeds := TypeAdapter(Seeds).validate_python(seed)) > MAX_AXIS:
+        raise ValueError(
+            f"has more values than the limit of {MAX_AXIS:,}. For a new draw in each run, set "
+            "redraw = true."
+        )
+    return tuple(seeds)
 
 
 def _steps(steps: Any) -> list[Any]:
@@ -79,6 +94,7 @@ def _classes(classes: Any) -> Any:
 #: A value, a sorted tuple of them, or None.
 Sizes = Annotated[Any, _lone_or(IntegerAxis)]
 Angles = Annotated[Any, _lone_or(PositiveAxis)]
+DataSeeds = Annotated[Any, BeforeValidator(_data_seeds)]
 Column = Annotated[str | int, BeforeValidator(_column)]
 Columns = Annotated[tuple[Column, ...], OneOrMore]
 #: The store keeps the data themselves, so its copy of the spec only says what they were.
@@ -91,15 +107,26 @@ class Source(Table):
     """One dataset, or a family with one for each combination of the listed values."""
 
     samples: Sizes = None
-    seed: Whole = 0
+    seed: DataSeeds = 0
+    redraw: bool = False
     preprocess: Annotated[tuple[Literal["standardize", "unit"], ...], BeforeValidator(_steps)] = ()
     standardize_labels: bool = False
     drop_duplicates: bool = False
 
+    @model_validator(mode="after")
+    def _one_way_to_draw(self) -> Self:
+        if self.redraw and "seed" in self.family:
+            raise ValueError(
+                "`redraw` gives each run its own data, and a list for `seed` gives a dataset for "
+                "each value. Remove one."
+            )
+        return self
+
     @property
     def family(self) -> dict[str, tuple[float, ...]]:
         """The keys that list several values."""
-        return {key: value for key, value in self if key in FAMILY_TAGS and type(value) is tuple}
+        values = {key: getattr(self, key, None) for key in FAMILY_TAGS}
+        return {key: value for key, value in values.items() if type(value) is tuple}
 
     def members(self, name: str) -> Iterator[tuple[str, Self]]:
         """Each dataset's name, and a copy of this table with its one value for each listed key."""
@@ -108,14 +135,45 @@ class Source(Table):
             tags = (f"-{FAMILY_TAGS[key]}{value}" for key, value in chosen.items())
             yield name + "".join(tags), self.model_copy(update=chosen)
 
-    @abstractmethod
-    def load(self, name: str, setting: Setting) -> Iterator[TrainingData]:
-        """The training data of each member."""
+    def load(self, name: str, setting: Setting) -> Iterator[Dataset]:
+        """Each member's training data, or its distribution if it is redrawn."""
+        distribution_of = self._distributions()
+        for member_name, member in self.members(name):
+            distribution = distribution_of(member)
+            if self.redraw:
+                redrawn = Redrawn(member_name, distribution, setting, member.seed)
+                redrawn.check()
+                yield redrawn
+                continue
+            try:
+                data = distribution.draw(member.seed, setting)
+            except InputError as error:
+                where = f"At seed {member.seed}: " * ("seed" in self.family)
+                raise InputError(f"{where}{error}") from None
+            if "seed" in self.family:
+                family = Family(family_name(member_name, member.seed), distribution.digest)
+                data = replace(data, family=family)
+            yield _with_warning(replace(data, name=member_name))
 
-    def _preprocessed(self, data: TrainingData) -> TrainingData:
-        for step in self.preprocess:
-            data = prepare.PREPROCESSING[step](data)
-        return data
+    @abstractmethod
+    def _distributions(self) -> Callable[[Any], Distribution]:
+        """The function from a member to its distribution. A file is read here, once for all."""
+
+
+def family_name(member: str, seed: int) -> str:
+    """The name that a draw shares with those of the other seeds."""
+    return member.removesuffix(f"-{FAMILY_TAGS['seed']}{seed}")
+
+
+def _with_warning(data: TrainingData) -> TrainingData:
+    if data.opposite_rows:
+        logger.warning(
+            "Dataset %r: rows %s point in opposite directions. Corollaries 4.7, 4.8 and 4.10 and "
+            "Theorem 1.1 do not apply; the other results do if λ and μ are both positive.",
+            data.name,
+            listed(f"{first} and {second}" for first, second in data.opposite_rows),
+        )
+    return data
 
 
 class Generated(Source):
@@ -158,29 +216,9 @@ class Generated(Source):
                 raise ValueError("`angle` is in radians, so at most π.")
         return self
 
-    def load(self, name: str, setting: Setting) -> Iterator[TrainingData]:
-        for member_name, member in self.members(name):
-            rows = np.arange(1, member.samples + 1)
-            data = self._preprocessed(TrainingData(member_name, member._inputs(), 0.0 * rows, rows))
-            data = prepare.check_directions(data, drop=self.drop_duplicates)
-            data = replace(data, y=self._labels(data.x, setting))
-            if self.standardize_labels:
-                data = prepare.standardize_labels(data)
-            yield prepare.shuffle_labels(data, self.seed) if "shuffled" in self.labels else data
-
-    def _inputs(self) -> Floats:
-        rng = Stream.INPUTS.generator(self.seed)
-        if self.angle is not None:
-            return synthetic.sphere_with_angle(rng, self.samples, self.dim, self.angle)
-        return synthetic.KINDS[self.kind](rng, self.samples, self.dim)
-
-    def _labels(self, x: Floats, setting: Setting) -> Floats:
-        rng = Stream.LABELS.generator(self.seed)
-        if "teacher" in self.labels:
-            return synthetic.teacher_labels(rng, x, self.teacher_width)
-        if "eigenvector" in self.labels:
-            return synthetic.eigenvector_labels(rng, x, self.eigenvector, setting)
-        return rng.standard_normal(len(x))
+    def _distributions(self) -> Callable[[Any], Distribution]:
+        keys = [field.name for field in fields(Synthetic)]
+        return lambda member: Synthetic(**{key: getattr(member, key) for key in keys})
 
 
 class Given(Source):
@@ -190,6 +228,15 @@ class Given(Source):
     categorical: Columns = ()
     classes: Annotated[Any, BeforeValidator(_classes)] = None
     missing: Literal["refuse", "drop"] = "refuse"
+
+    @model_validator(mode="after")
+    def _draws_differ(self) -> Self:
+        if (self.redraw or "seed" in self.family) and not (self.samples or self.labels != "given"):
+            raise ValueError(
+                f"{'`redraw`' if self.redraw else 'a list for `seed`'} needs `samples`, the size "
+                'of each subset, or labels = "shuffled". Otherwise every draw is the same.'
+            )
+        return self
 
     @abstractmethod
     def raw_table(self) -> "RawTable":
@@ -202,20 +249,20 @@ class Given(Source):
         keys = {field.name for field in fields(ReadOptions)}
         return ReadOptions(**{key: value for key, value in self if key in keys})
 
-    def load(self, name: str, setting: Setting) -> Iterator[TrainingData]:
+    def _distributions(self) -> Callable[[Any], Distribution]:
         from sweep.datasets.extract import extract
 
-        whole = extract(self.raw_table(), self.read_options())
-        whole = self._preprocessed(prepare.drop_repeats(whole) if self.drop_duplicates else whole)
+        pool = extract(self.raw_table(), self.read_options())
+        pool = prepare.drop_repeats(pool) if self.drop_duplicates else pool
+        pool = prepare.preprocess(pool, self.preprocess)
         if self.standardize_labels:
-            whole = prepare.standardize_labels(whole)
-        for member_name, member in self.members(name):
-            data = replace(whole, name=member_name)
-            if member.samples is not None:
-                data = prepare.subset(data, member.samples, self.seed)
-            check_size(*data.x.shape)
-            data = prepare.check_directions(data, drop=self.drop_duplicates)
-            yield prepare.shuffle_labels(data, self.seed) if self.labels == "shuffled" else data
+            pool = prepare.standardize_labels(pool)
+        return lambda member: Subsets(
+            pool=pool,
+            samples=member.samples or 0,
+            shuffled=self.labels == "shuffled",
+            drop_duplicates=self.drop_duplicates,
+        )
 
 
 class Arrays(Given):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 import xarray as xr
@@ -14,7 +14,9 @@ from sweep.analysis.inputs import ABSENT
 from sweep.analysis.obstacles import undecided_by_cause
 from sweep.core.deciding.verdict import Verdict
 from sweep.cube import read_manifest
+from sweep.cube.draws import families_of, has_redrawn, shown_singly
 from sweep.cube.selection import is_searched, with_axes, with_constants
+from sweep.tables.draws import quantile_table
 from sweep.tables.formats import paragraph, to_text
 from sweep.tables.results import percent, success_in_words, threshold_table
 from sweep.wording.advice import Cause, explain_undecided
@@ -25,45 +27,63 @@ from sweep.wording.success import method_in_words
 def answer(
     cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, interval: Interval = "anytime"
 ) -> str:
-    """The smallest width and its bracket for each dataset, η and ε, and what limits them."""
+    """The smallest width and its bracket for each dataset, η and ε, and what limits them.
+
+    A family gets its quantiles over the draws, and a large one nothing else.
+    """
     cube = with_axes(with_constants(cube))
-    table = threshold_table(cube, rate, confidence, interval)
     verdict = verdicts_at(cube, rate)
     question = (
         f"From which width does gradient descent {success_in_words(cube, rate)}, "
         "except with probability at most ε?"
     )
     parts = [paragraph(question)]
+    for family, draws in families_of(cube).items():
+        if len(draws) > 1:
+            data, runs = cube.sel(dataset=draws), verdict.sel(dataset=draws)
+            rows = quantile_table(data, rate=rate, confidence=confidence, interval=interval)
+            notes = [*_about_runs(data, runs, rate), *_about_quantiles(rows, runs)]
+            parts.append(_section(family, data, _table(rows, confidence), notes))
+    table = threshold_table(cube.sel(dataset=shown_singly(cube)), rate, confidence, interval)
     for name, rows in table.groupby("dataset", sort=False):
         data = cube.sel(dataset=name)
         if data.samples.isnull():  # `where` has masked the whole dataset
             continue
         notes = [*_about_runs(data, verdict.sel(dataset=name), rate), *_about_brackets(rows, data)]
-        parts.append(
-            paragraph(heading(str(name), int(data.samples), int(data.dim)))
-            + _table(rows, confidence)
-            + "".join(paragraph(f"* {note}", indent="  ") for note in notes)
-        )
+        if has_redrawn(data):
+            rows = rows.drop(columns="log10_theorem_width")
+            notes.insert(0, "ε is a probability over the data and the start together.")
+        parts.append(_section(str(name), data, _table(rows, confidence), notes))
     parts.append(paragraph(" ".join(_about_study(cube, verdict, interval))))
     return "\n".join(parts)
 
 
-def heading(dataset: str, samples: int, dim: int) -> str:
-    return f"{dataset}: {counted(samples, 'sample')} in {counted(dim, 'dimension')}"
+def heading(dataset: str, samples: int, dim: int, draws: int = 1, redrawn: bool = False) -> str:
+    """
+    >>> heading("sphere", 16, 8, draws=500)
+    'sphere: 500 draws of 16 samples in 8 dimensions'
+    """
+    size = f"{counted(samples, 'sample')} in {counted(dim, 'dimension')}"
+    if redrawn:
+        return f"{dataset}: {size}, redrawn for each seed"
+    return f"{dataset}: {draws:,} draws of {size}" if draws > 1 else f"{dataset}: {size}"
+
+
+def _section(name: str, data: xr.Dataset, table: str, notes: list[str]) -> str:
+    sizes = int(data.samples.max()), int(data.dim.max()), data.dataset.size
+    title = heading(name, *sizes, redrawn=has_redrawn(data))
+    return paragraph(title) + table + "".join(paragraph(f"* {note}", indent="  ") for note in notes)
 
 
 def _table(rows: pd.DataFrame, confidence: float) -> str:
-    entries = [
-        {
-            "η": label(row.eta),
-            "ε": label(row.epsilon),
-            "smallest width": estimate_in_words(row.estimate),
-            f"{percent(confidence)} bracket": bracket_in_words(row.above, row.upper),
-            "theorem asks for": _demand(row.log10_theorem_width),
-        }
-        for row in rows.itertuples()
-    ]
-    return to_text(pd.DataFrame(entries), right=entries[0])
+    columns = {"η": rows.eta.map(label), "ε": rows.epsilon.map(label)}
+    if "quantile" in rows:
+        columns["draws"] = rows["quantile"].map(percent)
+    columns["smallest width"] = rows.estimate.map(estimate_in_words)
+    columns[f"{percent(confidence)} bracket"] = rows.above.combine(rows.upper, bracket_in_words)
+    if "log10_theorem_width" in rows:
+        columns["theorem asks for"] = rows.log10_theorem_width.map(_demand)
+    return to_text(pd.DataFrame(columns).reset_index(drop=True), right=columns)
 
 
 def estimate_in_words(width: float) -> str:
@@ -86,7 +106,7 @@ def _demand(log10_width: float) -> str:
 
 
 def _about_runs(data: xr.Dataset, verdict: xr.DataArray, rate: Rate) -> Iterator[str]:
-    """The runs of one dataset that neither hold nor fail, and why."""
+    """The runs of one dataset or family that neither hold nor fail, and why."""
     # A search leaves most runs pending on purpose.
     searched = is_searched(data)
     runs = counted(int((finished(verdict) if searched else verdict != ABSENT).sum()), "run")
@@ -98,7 +118,7 @@ def _about_runs(data: xr.Dataset, verdict: xr.DataArray, rate: Rate) -> Iterator
     if undecided := int((verdict == Verdict.UNDECIDED).sum()):
         yield (
             f"Undecided: {undecided:,} of {runs}; only the lower ends count them as holding. "
-            f"Of these, {explain_undecided(causes, rate_multiple(data, rate).item())}."
+            f"Of these, {explain_undecided(causes, rate_multiple(data, rate).max().item())}."
         )
     if errors:
         yield f"In error: {errors:,} of {runs}, counted as undecided. `sweep status` shows why."
@@ -115,6 +135,31 @@ def _about_brackets(rows: pd.DataFrame, data: xr.Dataset) -> Iterator[str]:
         # The step size that it allows grows with ε.
         where = f" at ε = {label(rows.epsilon.max())}" if rows.epsilon.nunique() > 1 else ""
         yield f"The theorem also asks for a step size of {power_of_ten(allowed)} or less{where}."
+
+
+def _about_quantiles(rows: pd.DataFrame, verdict: xr.DataArray) -> Iterator[str]:
+    yield (
+        "Each width suffices for that share of the draws. Its bracket is for the whole "
+        "distribution, and covers both the draws and the starts."
+    )
+    for quantile, part in rows.groupby("quantile"):
+        for advice, alike in part[part.advice != ""].groupby("advice", sort=False):
+            yield (
+                f"For {percent(cast(float, quantile))} of the draws, at {_where(alike, part)} the "
+                f"bracket's upper end {advice}."
+            )
+    if (worst := rows.loc[[rows.beyond.idxmax()]]).beyond.item():
+        yield (
+            f"At {_where(worst, rows)} no width tried is enough for {worst.beyond.item():,} of "
+            f"{counted(worst.draws.item(), 'draw')}."
+        )
+    rest = [dim for dim in verdict.dims if dim != "dataset"]
+    failures = (verdict == Verdict.FAILS).sum(rest) / finished(verdict).sum(rest).clip(min=1)
+    if failures.any():
+        yield (
+            f"Runs fail most often on {failures.idxmax().item()}. `sweep threshold` shows that "
+            "draw with --dataset, and lists all with --format csv."
+        )
 
 
 def _where(some: pd.DataFrame, rows: pd.DataFrame) -> str:

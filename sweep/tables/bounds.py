@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from sweep.cube.draws import bounds_for
 from sweep.spec import Spec
 from sweep.tables.answer import heading
 from sweep.tables.formats import paragraph, to_text
 from sweep.tables.frames import tidy
 from sweep.tables.results import title_of
-from sweep.theory.calculator import bounds_of
 from sweep.wording.numbers import number, power_of_ten
 
 CONSTANTS = ["samples", "dim", "norm_min", "norm_max", "stability_limit"]
@@ -21,8 +21,8 @@ def bounds_table(spec: Spec, epsilon: Sequence[float] | None = None) -> pd.DataF
     tables = []
     for data in spec.load_datasets():
         problem = data.problem(spec.setting)
-        bounds = bounds_of(problem, epsilon or spec.grid.epsilon)
-        bounds = bounds.assign({name: getattr(problem, name) for name in CONSTANTS})
+        bounds = bounds_for(problem, epsilon or spec.grid.epsilon)
+        bounds = bounds.assign({name: getattr(problem, name, math.nan) for name in CONSTANTS})
         tables.append(tidy(bounds.expand_dims(dataset=[data.name])))
     return pd.concat(tables, ignore_index=True)
 

@@ -11,8 +11,9 @@ from pyarrow.parquet import ParquetWriter
 from sweep.analysis.arguments import Rate
 from sweep.analysis.counting import as_words, finished, verdicts_at
 from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.cube.draws import has_redrawn
 from sweep.cube.selection import by_halves, options_of
-from sweep.cube.variables import MEASURED, RUN_DIMS
+from sweep.cube.variables import MEASURED, OF_DRAW, RUN_DIMS
 from sweep.tables.formats import without_formulas
 from sweep.tables.frames import tidy
 
@@ -23,14 +24,15 @@ COUNTS = ["steps", "first_violation", "sliding_pairs"]
 
 def export_runs(cube: xr.Dataset, file: BinaryIO, *, parquet: bool, rate: Rate = 1.0) -> int:
     """Write the runs as CSV or Parquet, with their verdicts at `rate`, and return their number."""
-    nothing = _runs(cube.isel(seed=slice(0)), rate)
+    of_draw = [variable.name for variable in OF_DRAW] if has_redrawn(cube) else []
+    nothing = _runs(cube.isel(seed=slice(0)), rate, of_draw)
     types = {name: pa.string() for name in ("dataset", "verdict", "stop_reason", "error", "method")}
     fields = pa.Schema.from_pandas(nothing, preserve_index=False)
     schema = pa.schema([(field.name, types.get(field.name, field.type)) for field in fields])
     count = 0
     with (ParquetWriter if parquet else CSVWriter)(file, schema) as writer:
         for block in _blocks(cube):
-            runs = _runs(block, rate)
+            runs = _runs(block, rate, of_draw)
             runs = runs if parquet else without_formulas(runs)
             writer.write_table(pa.Table.from_pandas(runs, preserve_index=False).cast(schema))
             count += len(runs)
@@ -48,8 +50,8 @@ def _blocks(cube: xr.Dataset) -> list[xr.Dataset]:
     )
 
 
-def _runs(cube: xr.Dataset, rate: Rate) -> pd.DataFrame:
-    columns = cube[["eta_absolute", "verdict", *DETAILS, "error"]]
+def _runs(cube: xr.Dataset, rate: Rate, of_draw: list[str]) -> pd.DataFrame:
+    columns = cube[["eta_absolute", "verdict", *DETAILS, *of_draw, "error"]]
     runs = tidy(columns.assign(verdict=verdicts_at(cube, rate).variable))
     runs = runs[finished(runs.verdict)]
     return runs.assign(

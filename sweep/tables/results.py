@@ -23,7 +23,7 @@ def failure_table(
     table = tidy(result.drop_vars("uncounted"))
     table.attrs["caption"] = (
         f"The probability that a run fails to {success_in_words(cube, rate)}. "
-        f"lower and upper bound it {_confidence(result)}. Undecided runs count as failing in "
+        f"lower and upper bound it {at_confidence(result)}. Undecided runs count as failing in "
         f"estimate and upper, and as holding in lower. {method_in_words(options_of(cube))}"
     ).rstrip()
     if uncounted := int(result.uncounted.sum()):
@@ -38,8 +38,7 @@ def threshold_table(
 ) -> pd.DataFrame:
     """One row for each dataset, η and ε, beside what the paper demands."""
     result = smallest_width(cube, rate, confidence, interval=interval)
-    demands = select(cube, ["log10_width_min", "log10_eta_max"], along=[])
-    demands = demands.sel(result=result_for(rate))
+    demands = demands_of(cube, rate)
     columns = result[["estimate", "lower", "upper", "above"]].assign(
         log10_theorem_width=demands.log10_width_min.variable,
         log10_theorem_eta=demands.log10_eta_max.variable,
@@ -49,11 +48,16 @@ def threshold_table(
     table.attrs["caption"] = (
         f"The smallest width from which a run fails to {success_in_words(cube, rate)} with "
         "probability at most epsilon. Only the grid's widths were "
-        f"run, so it lies {BRACKET}, {_confidence(result)}. There is no estimate "
+        f"run, so it lies {BRACKET}, {at_confidence(result)}. There is no estimate "
         "where the seeds are too few for epsilon. The theorem's width and largest eta are those of "
         f"{title_of(result_for(rate))}. {method_in_words(options_of(cube))}"
     ).rstrip()
     return table
+
+
+def demands_of(cube: xr.Dataset, rate: Rate) -> xr.Dataset:
+    """The width and the η that the paper demands at this rate, as logarithms."""
+    return select(cube, ["log10_width_min", "log10_eta_max"], along=[]).sel(result=result_for(rate))
 
 
 def for_readers(thresholds: pd.DataFrame) -> pd.DataFrame:
@@ -96,5 +100,5 @@ def percent(confidence: float) -> str:
     return f"{100 * confidence:.10g}%"
 
 
-def _confidence(result: xr.Dataset) -> str:
+def at_confidence(result: xr.Dataset) -> str:
     return f"at {percent(result.attrs['confidence'])} confidence ({result.attrs['interval']})"

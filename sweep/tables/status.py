@@ -13,6 +13,7 @@ from sweep.analysis.counting import finished, verdicts_at
 from sweep.analysis.inputs import ABSENT
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.cube import read_manifest
+from sweep.cube.draws import large_families, shown_singly
 from sweep.cube.selection import AXES, with_axes, with_constants
 from sweep.tables.answer import heading
 from sweep.tables.formats import paragraph, to_text
@@ -29,14 +30,15 @@ def status(cube: xr.Dataset) -> str:
     progress = f"{int(done.sum()):,} of {counted(asked, 'run')} finished."
     if cube.adaptive.any():
         progress += " A search has chosen the seeds, and leaves pending those it does not need."
-    reasons = _counts(cube.stop_reason.where(done, 0), StopReason)
+    reasons = _by_family(_counts(cube.stop_reason.where(done, 0), StopReason), cube)
     unused = [name for name in reasons.columns[1:] if not reasons[name].any()]
     parts = [
         paragraph(progress),
         ("Verdicts\n" if read_manifest(cube).options.is_fit else "Verdicts at rate 1\n")
-        + to_text(verdict_table(cube)),
+        + to_text(_by_family(verdict_table(cube), cube)),
         "Why the runs stopped\n" + to_text(reasons.drop(columns=["pending", "error", *unused])),
         "".join(paragraph(line, indent="  ") for line in _errors(cube)),
+        "".join(paragraph(line, indent="  ") for line in _degenerate_draws(cube)),
         "".join(paragraph(line, indent="  ") for line in _provenance(cube)),
     ]
     return "\n".join(filter(None, parts))
@@ -53,6 +55,27 @@ def _counts(codes: xr.DataArray, flags: type[IntEnum]) -> pd.DataFrame:
     return pd.DataFrame({"dataset": codes.dataset.values.tolist(), **counts})
 
 
+def _by_family(counts: pd.DataFrame, cube: xr.Dataset) -> pd.DataFrame:
+    """The counts, with one row for all draws of a large family."""
+    family_of = {draw: name for name, draws in large_families(cube).items() for draw in draws}
+    names = [family_of.get(name, name) for name in counts.dataset]
+    return counts.assign(dataset=names).groupby("dataset", sort=False, as_index=False).sum()
+
+
+def _degenerate_draws(cube: xr.Dataset) -> Iterator[str]:
+    for name in cube.dataset.values[cube.redraw.values == 1]:
+        runs = cube[["verdict", "stop_reason", "error"]].sel(dataset=name)
+        done = finished(runs.verdict)
+        degenerate = done & (runs.stop_reason == StopReason.DEGENERATE)
+        if count := int(degenerate.any(["width", "eta"]).sum()):
+            first = runs.error[tuple(np.argwhere(degenerate.values)[0])]
+            draws = int(done.any(["width", "eta"]).sum())
+            yield (
+                f"Degenerate draws of {name}, whose runs are undecided: {count:,} of {draws:,}. "
+                f"At seed {first.seed.item()}: {first.item()}"
+            )
+
+
 def _errors(cube: xr.Dataset) -> Iterator[str]:
     runs = np.argwhere(cube.verdict.values == Verdict.ERROR)
     if len(runs):
@@ -67,9 +90,18 @@ def _errors(cube: xr.Dataset) -> Iterator[str]:
 
 def _provenance(cube: xr.Dataset) -> Iterator[str]:
     study = read_manifest(cube)
-    for name in cube.dataset.values:
+    for family, draws in large_families(cube).items():
+        data = study.datasets[draws[0]]
+        title = heading(family, data.samples, data.dim, len(draws))
+        yield (
+            f"Family {title}, hash {data.family_hash[:12]}. "
+            f"Preprocessing of {draws[0]}: {data.preprocessing or 'none'}."
+        )
+    for name in shown_singly(cube):
         data = study.datasets[name]
-        yield f"Dataset {heading(name, data.samples, data.dim)}, hash {data.hash[:12]}. " + (
+        title = heading(name, data.samples, data.dim, redrawn=bool(data.recipe))
+        yield (
+            f"Dataset {title}, hash {data.hash[:12]}. "
             f"Preprocessing: {data.preprocessing or 'none'}."
         )
     for axis in AXES[1:]:

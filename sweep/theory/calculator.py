@@ -60,14 +60,6 @@ def bounds_of(problem: Problem, epsilon: ArrayLike, *, of_fit: bool = False) -> 
         for result, demand in RESULTS.items()
         for level in levels
     ]
-    columns = {
-        name: np.reshape(column, (len(RESULTS), -1))
-        for name, column in zip(Demand._fields, zip(*table, strict=True), strict=True)
-    }
-    columns["eta_max"] = 10.0 ** columns["log10_eta_max"]
-    columns["binding"] = columns["binding"].astype(object)
-    columns["applies"] = np.isfinite(columns["log10_width_min"])
-
     capital = math.nan if obstacles["corollary_4_8"] else demands.log10_capital_lambda(data)[0]
     scalars = {
         "lambda_min_g": problem.lambda_min_g,
@@ -77,11 +69,32 @@ def bounds_of(problem: Problem, epsilon: ArrayLike, *, of_fit: bool = False) -> 
         "log10_capital_lambda": capital,
         "capital_lambda_rate": 10 ** (capital - math.log10(problem.decay)),
     }
-    variables = {name: (("result", "epsilon"), column) for name, column in columns.items()}
-    bounds = xr.Dataset(variables, {"result": list(RESULTS), "epsilon": levels}).assign(scalars)
-    for name, long_name in LONG_NAMES.items():
-        bounds[name].attrs["long_name"] = long_name
-    return bounds[list(LONG_NAMES)]
+    return _labelled(table, levels, scalars)
+
+
+def no_bounds(epsilon: ArrayLike, reason: str) -> xr.Dataset:
+    """The variables of `bounds_of`, where there are no fixed data to compute them from."""
+    levels = _levels(epsilon)
+    table = [Demand(math.nan, math.nan, reason)] * (len(RESULTS) * len(levels))
+    return _labelled(table, levels, {"pairwise_independent": False})
+
+
+def _labelled(table: list[Demand], levels: list[float], scalars: dict[str, float]) -> xr.Dataset:
+    """`table` has each level of each result in turn. A scalar that is left out is NaN."""
+    columns = {
+        name: np.reshape(column, (len(RESULTS), -1))
+        for name, column in zip(Demand._fields, zip(*table, strict=True), strict=True)
+    }
+    columns["eta_max"] = 10.0 ** columns["log10_eta_max"]
+    columns["binding"] = columns["binding"].astype(object)
+    columns["applies"] = np.isfinite(columns["log10_width_min"])
+    variables = {
+        name: (("result", "epsilon"), columns[name], {"long_name": long_name})
+        if name in columns
+        else ((), scalars.get(name, math.nan), {"long_name": long_name})
+        for name, long_name in LONG_NAMES.items()
+    }
+    return xr.Dataset(variables, {"result": list(RESULTS), "epsilon": levels})
 
 
 def _obstacle(problem: Problem, result: str) -> str:

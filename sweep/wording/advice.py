@@ -15,6 +15,7 @@ class Cause(StrEnum):
     UNLISTED_RATE = "unlisted_rate"  #: it stopped once the spec's own `rates` were decided
     STEP_LIMIT = "step_limit"
     TAIL = "tail"  #: it converged, and its tail is too close to call or cannot be followed
+    DEGENERATE = "degenerate"  #: it drew data that cannot be trained on
     UNKNOWN = "unknown"  #: the selection has left out the variable that tells
 
 
@@ -26,6 +27,9 @@ EXPLANATIONS = {
     Cause.TAIL: (
         "converged with a tail that is too close to call or cannot be followed (more steps will "
         "not help; a lower rate or wider networks may)"
+    ),
+    Cause.DEGENERATE: (
+        "drew degenerate data (`sweep status` shows why; `drop_duplicates` removes equal rows)"
     ),
     Cause.UNKNOWN: "stopped for an unknown reason (keep `stop_reason` in the selection)",
 }

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from sweep.cube.format.layout import Layout
+from sweep.cube.format.padding import is_padding
 from sweep.cube.format.stored_array import Chunk, StoredArray, is_intact
 from sweep.cube.storage.folder import Folder
 from sweep.cube.variables import ESSENTIAL, GROUPS
@@ -22,8 +23,11 @@ def read_chunks(
 ) -> list[bytes | None]:
     """The same chunk of each array: of a single one, or of several under one seal.
 
-    None stands for a chunk that is not yet written. A damaged or lost one raises DamageError.
+    None stands for a chunk that is not yet written, or holds only padding. A damaged or lost one
+    raises DamageError.
     """
+    if is_padding(layout.manifest, arrays[0], chunk):
+        return [None]
     keys = [array.key(chunk) for array in arrays]
     found = folder.read(keys)
     expected = True

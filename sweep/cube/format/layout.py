@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from sweep.cube.format.padding import fewest_chunks
 from sweep.cube.format.stored_array import StoredArray
 from sweep.cube.manifest import Manifest
-from sweep.cube.variables import ADAPTIVE, GROUPS, ROW_NUMBERS, RUNS, VARIABLES, Variable
+from sweep.cube.variables import ADAPTIVE, GROUPS, OF_DRAW, ROW_NUMBERS, RUNS, VARIABLES, Variable
 
 FORMAT_VERSION = 2
 #: Format 2 only adds to format 1, so a store in that format is read as it is.
@@ -91,9 +92,11 @@ def lay_out(manifest: Manifest, old: Layout | None) -> dict[str, StoredArray]:
     An array goes to its next generation if any of its values has to move or to change. The
     arrays under one seal all do so together.
     """
+    redrawn = any(entry.recipe for entry in manifest.datasets.values())
     arrays = {
         name: StoredArray(variable, manifest.shape(variable.dims), _chunk_shape(manifest, variable))
         for name, variable in VARIABLES.items()
+        if redrawn or variable not in OF_DRAW
     }
     if old is None:
         return arrays
@@ -112,6 +115,7 @@ def lay_out(manifest: Manifest, old: Layout | None) -> dict[str, StoredArray]:
         if not extended.issuperset(before.variable.dims)
         or before.chunks != arrays[name].chunks
         or (renumbered and before.variable in ROW_NUMBERS)
+        or (name == "family" and _families(old.manifest) != _families(manifest))
         # Without a seal, nothing tells the new values at a chunk's edge from the old ones.
         or (before.shape != arrays[name].shape and before.variable not in GROUPS)
     }
@@ -119,6 +123,10 @@ def lay_out(manifest: Manifest, old: Layout | None) -> dict[str, StoredArray]:
         moves = GROUPS.get(before.variable, name) in moving
         arrays[name] = replace(arrays[name], generation=before.generation + moves)
     return arrays
+
+
+def _families(manifest: Manifest) -> list[str]:
+    return [entry.family for entry in manifest.datasets.values()]
 
 
 def _chunk_shape(manifest: Manifest, variable: Variable) -> tuple[int, ...]:
@@ -129,4 +137,6 @@ def _chunk_shape(manifest: Manifest, variable: Variable) -> tuple[int, ...]:
         if dim in lengths:
             lengths[dim] = min(lengths[dim], room)
             room //= lengths[dim]
+    if "feature" in lengths and lengths["dataset"] == 1 and np.ptp(manifest.extents, axis=0).any():
+        return fewest_chunks(manifest, CHUNK_VALUES)
     return tuple(lengths.values())

@@ -5,10 +5,11 @@ import warnings
 import numpy as np
 import xarray as xr
 
+from sweep.cube.draws import has_redrawn
 from sweep.cube.format.layout import SIGNATURE
 from sweep.cube.format.roots import require_known_version
 from sweep.cube.format.zarr_view import with_object_text
-from sweep.cube.variables import ADAPTIVE, ESSENTIAL, VARIABLES
+from sweep.cube.variables import ADAPTIVE, ESSENTIAL, OF_DRAW, SINCE_FORMAT_2, VARIABLES
 from sweep.errors import InputError
 
 
@@ -32,9 +33,11 @@ def open_copy(location: str, *, zarr: bool, refusal: InputError | None = None) -
 
 
 def _completed(cube: xr.Dataset, location: str) -> xr.Dataset:
-    """The cube with NaN in each variable that it lacks, unless it is useless without it."""
-    absent = [each for each in (*VARIABLES.values(), ADAPTIVE) if each.name not in cube.variables]
-    needed = [each.name for each in absent if each.name in ESSENTIAL or each.dtype[:5] != "float"]
+    """The cube with the fill in each variable that it lacks, unless it is useless without it."""
+    expected = [each for each in VARIABLES.values() if has_redrawn(cube) or each not in OF_DRAW]
+    absent = [each for each in (*expected, ADAPTIVE) if each.name not in cube.variables]
+    may_lack = {each.name for each in absent if each.dtype[:5] == "float"} | SINCE_FORMAT_2
+    needed = [each.name for each in absent if each.name in ESSENTIAL or each.name not in may_lack]
     needed += [each.name for each in absent if each.dims == (each.name,)]
     if needed:
         raise InputError(
@@ -43,6 +46,7 @@ def _completed(cube: xr.Dataset, location: str) -> xr.Dataset:
         )
     for variable in absent:
         dims = [dim for dim in variable.dims if dim in cube.dims]
-        blank = np.broadcast_to(np.array(np.nan, variable.dtype), [cube.sizes[dim] for dim in dims])
+        fill = np.array(variable.fill, variable.dtype)
+        blank = np.broadcast_to(fill, [cube.sizes[dim] for dim in dims])
         cube[variable.name] = dims, blank, variable.attrs
     return cube.set_coords(ADAPTIVE.name)

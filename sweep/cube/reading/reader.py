@@ -1,7 +1,10 @@
 """Opening a store as a cube whose every chunk is checked as it is read."""
 
+from functools import lru_cache
+
 import xarray as xr
 
+from sweep.core.arrays import Floats
 from sweep.core.deciding.verdict import StopReason
 from sweep.core.model.problem import Problem, make_problem
 from sweep.core.model.setting import Setting
@@ -16,7 +19,9 @@ from sweep.cube.reading.checked_files import CheckedFiles
 from sweep.cube.reading.copies import open_copy
 from sweep.cube.storage.folder import Folder
 from sweep.cube.storage.places import Store, folder_at, local_file
+from sweep.datasets import Redrawn, Shared, TrainingData, problem_at
 from sweep.errors import InputError
+from sweep.wording.numbers import listing
 
 
 def open_cube(store: Store) -> xr.Dataset:
@@ -82,14 +87,36 @@ def read_setting(cube: xr.Dataset) -> Setting:
 
 
 def read_manifest(cube: xr.Dataset) -> Manifest:
-    return Manifest.from_json(cube.attrs["study"])
+    return _parsed(cube.attrs["study"])
 
 
-def read_problem(cube: xr.Dataset, dataset: str) -> Problem:
-    """A dataset's problem, from the training data in the cube."""
+#: With a thousand datasets, parsing it again for each of them would take seconds.
+_parsed = lru_cache(maxsize=2)(Manifest.from_json)
+
+
+def read_problem(cube: xr.Dataset, dataset: str, seed: int | None = None) -> Problem:
+    """A dataset's problem, from the training data in the cube. A redrawn one needs the `seed`."""
+    shared = read_shared(cube, dataset)
+    if isinstance(shared, Redrawn) and seed is None:
+        raise InputError(f"Each seed of the dataset {dataset!r} has its own data. Say which seed.")
+    return problem_at(shared, seed or 0)
+
+
+def read_shared(cube: xr.Dataset, dataset: str) -> Shared:
+    """What all runs on a dataset share: its problem, or the way in which each draws its own."""
     manifest = read_manifest(cube)
     if (entry := manifest.datasets.get(dataset)) is None:
-        raise InputError(f"The store has no dataset {dataset!r}, only {list(manifest.datasets)}.")
+        names = listing([repr(name) for name in manifest.datasets])
+        raise InputError(f"The store has no dataset {dataset!r}, only {names}.")
     data = cube[["x", "y"]].sel(dataset=dataset)
-    data = data.isel(sample=slice(entry.samples), feature=slice(entry.dim))
-    return make_problem(data["x"].values, data["y"].values, manifest.setting)
+    data = data.isel(sample=slice(entry.stored_rows), feature=slice(entry.dim))
+    return restored(manifest, dataset, data["x"].values, data["y"].values)
+
+
+def restored(manifest: Manifest, dataset: str, x: Floats, y: Floats) -> Shared:
+    """`read_shared`, from the dataset's part of `x` and `y` without the padding."""
+    entry = manifest.datasets[dataset]
+    if not entry.recipe:
+        return make_problem(x, y, manifest.setting)
+    pool = None if entry.rows is None else TrainingData(dataset, x, y, entry.rows)
+    return Redrawn.from_recipe(dataset, entry.recipe, manifest.setting, pool)

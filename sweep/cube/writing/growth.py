@@ -12,15 +12,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from sweep.core.model.problem import Problem, make_problem
 from sweep.cube.additions import Carried, carry_additions
 from sweep.cube.format.chunks import DamageError, gather, read_chunks, stored_labels, translate
 from sweep.cube.format.layout import Layout, lay_out
+from sweep.cube.format.padding import cut_unpadded, is_padded, written_chunks
 from sweep.cube.format.roots import BLANK_ROOT
 from sweep.cube.format.stored_array import StoredArray
+from sweep.cube.reading.reader import restored
 from sweep.cube.storage.folder import PARTIAL, ROOT, SPARE_ROOT, Folder
 from sweep.cube.variables import (
     ADAPTIVE,
@@ -34,6 +36,7 @@ from sweep.cube.variables import (
 )
 from sweep.cube.writing.dataset_tables import compute_tables
 from sweep.cube.writing.missing import Survey
+from sweep.datasets import Shared
 from sweep.errors import SweepError
 
 logger = logging.getLogger("sweep")
@@ -44,7 +47,7 @@ CHUNK_KEY = re.compile(rf"({'|'.join(VARIABLES)})/((c\.)?[0-9.]+|.*\{PARTIAL})|{
 
 
 def prepare(
-    survey: Survey, spec: str, versions: dict[str, str], problems: Mapping[str, Problem]
+    survey: Survey, spec: str, versions: dict[str, str], problems: Mapping[str, Shared]
 ) -> Layout:
     """Make the surveyed store hold its new manifest. The caller holds the lock."""
     folder, old = survey.folder, survey.old
@@ -80,8 +83,10 @@ def prepare(
 
 def _tidy(folder: Folder, layout: Layout | None) -> None:
     """Delete the chunks that the layout does not use: old ones, or those of a killed growth."""
-    arrays = layout.arrays.values() if layout else ()
-    used = {array.key(chunk) for array in arrays for chunk in array.all_chunks()}
+    used: set[str] = set()
+    if layout:
+        for array in layout.arrays.values():
+            used.update(map(array.key, written_chunks(layout.manifest, array)))
     unused = [key for key in folder.all_keys() if key not in used and CHUNK_KEY.fullmatch(key)]
     seals = (f"{RUNS[-1].name}/", f"{EVENTS[-1].name}/")
     folder.delete(key for key in unused if key.startswith(seals))
@@ -101,11 +106,11 @@ def _drop(folder: Folder, blocks: list[list[str]]) -> None:
 
 
 def _write_tables(
-    folder: Folder, old: Layout | None, new: Layout, problems: Mapping[str, Problem]
+    folder: Folder, old: Layout | None, new: Layout, problems: Mapping[str, Shared]
 ) -> None:
     """Write the coordinates and tables that are new, moved or damaged."""
     due = [array for array in new.group(COORDINATES + TABLES) if not _is_sound(folder, old, array)]
-    values = dict(new.manifest.axes)
+    values: dict[str, Any] = dict(new.manifest.axes)
     if any(array.variable in TABLES for array in due):
         stored = old or new  # A new store has no dataset besides the given ones.
         values |= compute_tables(
@@ -113,8 +118,9 @@ def _write_tables(
         )
     files = {}
     for array in due:
-        for chunk in array.all_chunks():
-            files[array.key(chunk)] = array.encode(array.cut(values[array.variable.name], chunk))
+        cut = partial(cut_unpadded, array) if is_padded(array.variable) else array.cut
+        for chunk in written_chunks(new.manifest, array):
+            files[array.key(chunk)] = array.encode(cut(values[array.variable.name], chunk))
     folder.write(files)
 
 
@@ -125,14 +131,15 @@ def _is_sound(folder: Folder, old: Layout | None, array: StoredArray) -> bool:
         if array.variable in COORDINATES:  # xarray overwrites them with those of what it saves.
             name = array.variable.name
             return np.array_equal(stored_labels(folder, old, name), old.manifest.axes[name])
-        return all(read_chunks(folder, old, [array], at) != [None] for at in array.all_chunks())
+        chunks = written_chunks(old.manifest, array)
+        return all(read_chunks(folder, old, [array], at) != [None] for at in chunks)
     except DamageError:
         return False
 
 
-def _stored_problem(folder: Folder, old: Layout, name: str) -> Problem:
+def _stored_problem(folder: Folder, old: Layout, name: str) -> Shared:
     content, axes = old.manifest.datasets[name], old.manifest.axes
-    labels = [np.array([name], TEXT), axes["sample"][: content.samples]]
+    labels = [np.array([name], TEXT), axes["sample"][: content.stored_rows]]
     try:
         x = gather(folder, old, "x", [*labels, axes["feature"][: content.dim]])
         y = gather(folder, old, "y", labels)
@@ -141,7 +148,7 @@ def _stored_problem(folder: Folder, old: Layout, name: str) -> Problem:
             f"The training data in {folder} are damaged. To restore them, run a spec with all of "
             f"its datasets: {', '.join(old.manifest.datasets)}."
         ) from None
-    return make_problem(x[0], y[0], old.manifest.setting)
+    return restored(old.manifest, name, x[0], y[0])
 
 
 def _move(folder: Folder, old: Layout, new: Layout, group: tuple[Variable, ...]) -> None:

@@ -14,19 +14,19 @@ import xarray as xr
 from sweep.core.arrays import Booleans
 from sweep.core.deciding.verdict import has_result
 from sweep.core.fingerprints import stream_digest
-from sweep.core.model.problem import Problem
 from sweep.cube.format.chunks import DamageError
 from sweep.cube.format.layout import lay_out
 from sweep.cube.format.roots import read_layout
 from sweep.cube.manifest import Manifest
 from sweep.cube.provenance import require_same_starts
-from sweep.cube.reading.reader import cube_of, open_cube, read_manifest, read_options, read_problem
+from sweep.cube.reading.reader import cube_of, open_cube, read_manifest, read_options, read_shared
 from sweep.cube.storage.folder import Folder
 from sweep.cube.storage.places import Store, folder_at, is_same_place
 from sweep.cube.variables import EVENTS, RUNS, Variable
 from sweep.cube.writing.choosing import Source, choose_results, place_of
 from sweep.cube.writing.missing import Survey, undecided
 from sweep.cube.writing.writer import Writer, writer_after
+from sweep.datasets import Shared
 from sweep.errors import InputError
 
 
@@ -93,14 +93,14 @@ def _whole_cube(store: Store) -> xr.Dataset:
     return cube
 
 
-def _problems(cubes: list[xr.Dataset]) -> dict[str, Problem]:
+def _problems(cubes: list[xr.Dataset]) -> dict[str, Shared]:
     """Each dataset's problem, from the first cube that holds its training data undamaged."""
-    problems: dict[str, Problem] = {}
+    problems: dict[str, Shared] = {}
     damage = {}
     for cube in cubes:
         for name in set(cube["dataset"].values) - set(problems):
             try:
-                problems[name] = read_problem(cube, name)
+                problems[name] = read_shared(cube, name)
             except DamageError as error:
                 damage[name] = error
     for name in damage.keys() - problems.keys():
@@ -108,7 +108,7 @@ def _problems(cubes: list[xr.Dataset]) -> dict[str, Problem]:
     return problems
 
 
-def _joint_manifest(sources: list[Source], problems: dict[str, Problem]) -> Manifest:
+def _joint_manifest(sources: list[Source], problems: dict[str, Shared]) -> Manifest:
     manifests = [read_manifest(source.cube) for source in sources]
     _require_one_study(sources, manifests)
     for number, source in enumerate(sources):
@@ -132,7 +132,7 @@ def _copy(writer: Writer, cube: xr.Dataset, group: tuple[Variable, ...], chosen:
     """Copy the chosen runs or starts, a block at a time."""
     dims, options = group[-1].dims, writer.options
     seal = lay_out(read_manifest(cube), None)[group[-1].name]
-    source = cube[[variable.name for variable in group]].transpose(*dims, ...)
+    source = cube[[each.name for each in group if each.name in cube]].transpose(*dims, ...)
     widened = group is RUNS and read_options(cube) != options
     new_rates = widened and read_options(cube).rates != options.rates
     for region in map(seal.region, seal.all_chunks()):

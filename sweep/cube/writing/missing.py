@@ -12,14 +12,17 @@ from sweep.cube.format.accounting import require_accounted_for
 from sweep.cube.format.chunks import DamageError, outer, read_chunks
 from sweep.cube.format.layout import Layout
 from sweep.cube.format.stored_array import Chunk, StoredArray
-from sweep.cube.manifest import Manifest
+from sweep.cube.manifest import DatasetEntry, Manifest
 from sweep.cube.provenance import other_starts
 from sweep.cube.storage.folder import Folder
-from sweep.cube.variables import EVENTS, MEASURED, RUN_DIMS, RUNS, START_DIMS, Variable
+from sweep.cube.variables import EVENTS, MEASURED, OF_DRAW, RUN_DIMS, RUNS, START_DIMS, Variable
+from sweep.datasets import Dataset
 from sweep.errors import InputError
 
 #: The variables that say whether a run is to be done again.
 DECIDING = ("verdict", "stop_reason", "steps", "rate_low", "rate_high", "rerun")
+#: About what a dataset takes in the two roots and in the tables of constants.
+ENTRY_BYTES = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +148,11 @@ def undecided(rate_low: Floats, rate_high: Floats, options: RunOptions) -> Boole
     return (np.array(verdicts) == Verdict.UNDECIDED).any(axis=0)
 
 
-def store_bytes(runs: int, options: RunOptions) -> int:
-    """The size of a store of so many runs before compression, the training data aside."""
+def store_bytes(runs: int, options: RunOptions, datasets: Sequence[Dataset] = ()) -> int:
+    """The size of a store of so many runs and these training data, before compression."""
+    entries = [DatasetEntry.of(data) for data in datasets]
+    data_bytes = sum(8 * entry.stored_rows * (entry.dim + 2) + ENTRY_BYTES for entry in entries)
     lengths = {"seed": 1, "step": len(options.loss_steps), "probe": len(options.probe_steps)}
-    return 2**17 + runs * sum(8 * lengths[variable.dims[-1]] for variable in MEASURED)
+    of_draw = OF_DRAW if any(entry.recipe for entry in entries) else ()
+    run_bytes = sum(8 * lengths[variable.dims[-1]] for variable in (*MEASURED, *of_draw))
+    return 2**17 + data_bytes + runs * run_bytes

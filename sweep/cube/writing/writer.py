@@ -10,13 +10,11 @@ from numpy.typing import ArrayLike
 
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.core.fingerprints import stream_digest
-from sweep.core.model.problem import Problem
 from sweep.cube.format.chunks import gather
 from sweep.cube.format.roots import read_layout
-from sweep.cube.grids import to_ranges
 from sweep.cube.manifest import DatasetEntry, Manifest
 from sweep.cube.provenance import installed_versions, joined_versions, require_same_starts
-from sweep.cube.reading.reader import cube_of, read_cube, read_manifest, read_problem
+from sweep.cube.reading.reader import cube_of, read_cube, read_manifest, read_shared
 from sweep.cube.storage.folder import ROOT, SPARE_ROOT, Folder
 from sweep.cube.storage.places import Store, folder_at
 from sweep.cube.variables import EVENTS, RUN_DIMS, RUNS, TEXT, VARIABLES, Variable
@@ -24,10 +22,10 @@ from sweep.cube.writing.blocks import Rows
 from sweep.cube.writing.buffer import Buffer
 from sweep.cube.writing.growth import prepare
 from sweep.cube.writing.missing import Missing, Survey, joined
+from sweep.datasets import Dataset, Shared
 from sweep.errors import SweepError
 
 if TYPE_CHECKING:  # Readers import this module too, and need neither pydantic nor a spec.
-    from sweep.datasets import TrainingData
     from sweep.spec import Spec
 
 
@@ -116,8 +114,8 @@ class Writer:
 def open_writer(
     store: Store | None,
     spec: "Spec",
-    datasets: Sequence["TrainingData"],
-    problems: Mapping[str, Problem],
+    datasets: Sequence[Dataset],
+    problems: Mapping[str, Shared],
     *,
     adaptive: bool = False,
 ) -> AbstractContextManager[Writer]:
@@ -141,7 +139,7 @@ def open_writer(
 
 @contextmanager
 def writing(
-    folder: Folder, asked: Manifest, spec: str, problems: Mapping[str, Problem]
+    folder: Folder, asked: Manifest, spec: str, problems: Mapping[str, Shared]
 ) -> Iterator[Writer]:
     joined(folder, read_layout(folder), asked)  # Refuse before even the lock is written.
     with folder.lock():
@@ -152,7 +150,7 @@ def writing(
 
 @contextmanager
 def writer_after(
-    found: Survey, spec: str, versions: list[dict[str, str]], problems: Mapping[str, Problem]
+    found: Survey, spec: str, versions: list[dict[str, str]], problems: Mapping[str, Shared]
 ) -> Iterator[Writer]:
     """Prepare a store that is locked and surveyed. `versions` are those of stores merged in."""
     earlier = [found.old.versions] if found.old else []
@@ -161,7 +159,7 @@ def writer_after(
         yield Writer(buffer, found)
 
 
-def survey(store: Store | None, spec: "Spec", datasets: Sequence["TrainingData"]) -> Missing:
+def survey(store: Store | None, spec: "Spec", datasets: Sequence[Dataset]) -> Missing:
     """What a writer would find missing, or refuse. Takes no lock and writes nothing."""
     folder, asked = folder_at(store), manifest_of(spec, datasets, False)
     while True:
@@ -173,28 +171,19 @@ def survey(store: Store | None, spec: "Spec", datasets: Sequence["TrainingData"]
                 raise
 
 
-def _survey_to_resume(folder: Folder, asked: Manifest, problems: Mapping[str, Problem]) -> Survey:
+def _survey_to_resume(folder: Folder, asked: Manifest, problems: Mapping[str, Shared]) -> Survey:
     found = Survey(folder, read_layout(folder), asked)
     if found.old and found.old.manifest.stream is None:
         cube = cube_of(folder, found.old, without=found.damaged_keys)
         require_same_starts(
-            cube, folder, lambda name: problems.get(name) or read_problem(cube, name)
+            cube, folder, lambda name: problems.get(name) or read_shared(cube, name)
         )
     return found
 
 
-def manifest_of(spec: "Spec", datasets: Sequence["TrainingData"], adaptive: bool) -> Manifest:
+def manifest_of(spec: "Spec", datasets: Sequence[Dataset], adaptive: bool) -> Manifest:
     return Manifest(
-        datasets={
-            data.name: DatasetEntry(
-                hash=data.content_hash,
-                samples=len(data.x),
-                dim=data.x.shape[1],
-                preprocessing=data.preprocessing,
-                row_ranges=to_ranges(data.rows).tolist(),
-            )
-            for data in datasets
-        },
+        datasets={data.name: DatasetEntry.of(data) for data in datasets},
         width=np.array(spec.grid.width, np.int64),
         eta=np.array(spec.grid.eta, float),
         seed=np.fromiter(spec.grid.seeds, np.int64, len(spec.grid.seeds)),
