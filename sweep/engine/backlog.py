@@ -25,6 +25,9 @@ MOST_RUNS = 4096
 #: They then share their starts, and few chunks are written twice.
 CHEAP_SECONDS = 0.002
 STRIP = 256
+#: So do slower runs, up to the first of these times, if their whole cell takes at most the second.
+#: Thousands of such cells in the order of their cost would have each flush rewrite the whole store.
+SMALL_CELL_RUN_SECONDS, SMALL_CELL_SECONDS = 0.1, 4.0
 
 
 def batch_seconds(threads: int) -> float:
@@ -53,6 +56,11 @@ class _Cell:
     @property
     def cost(self) -> float:
         return self.seconds / self.timed_runs if self.timed_runs else self.estimate
+
+    @property
+    def is_cheap(self) -> bool:
+        share = SMALL_CELL_SECONDS / (self.handed_out + len(self.runs))
+        return self.cost <= max(CHEAP_SECONDS, min(share, SMALL_CELL_RUN_SECONDS))
 
 
 class Backlog:
@@ -154,7 +162,7 @@ class Backlog:
         rank: tuple[float, ...]
         if not cell.cost:
             rank = (_Turn.BEING_TIMED if cell.handed_out else _Turn.UNTRIED, cell.handed_out)
-        elif cell.cost > CHEAP_SECONDS:
+        elif not cell.is_cheap:
             rank = (_Turn.DEAR, -cell.cost)
         else:
             rank = (_Turn.CHEAP, number // self._etas, int(cell.runs[0]) % self._seeds)

@@ -47,6 +47,14 @@ def test_quick_runs_travel_in_bulk(shape):
     assert max(map(len, batches)) <= MOST_RUNS
 
 
+def test_many_small_datasets_go_in_the_stores_order_and_whole():
+    seconds = np.random.default_rng(0).exponential(0.003, (100, 6, 1, 40))
+    batches, _ = simulate(seconds, workers=2)
+    datasets = np.array([runs[0] // 240 for runs in batches if len(runs) > 6])
+    assert len(batches) < 300
+    assert (np.maximum.accumulate(datasets) - datasets).max() <= 2
+
+
 def test_time_left_is_unknown_until_runs_are_timed():
     backlog = Backlog((1, 1, 1, 100))
     backlog.add(np.arange(100))
