@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sweep.core.arrays import Floats, Integers
+from sweep.core.arrays import Floats
 from sweep.core.model.gram import RowPairs, limiting_grams, parallel_rows
 from sweep.core.model.problem import check_values, listed
 from sweep.datasets.streams import Stream
@@ -21,18 +21,15 @@ def subset(data: TrainingData, samples: int, seed: int) -> TrainingData:
     available = len(data.x)
     if samples > available:
         raise InputError(f"`samples` is {samples:,}, but there are only {available:,} rows.")
-    order = _random_order(Stream.SUBSET, seed, available)
-    return data.take(np.sort(order[:samples]), f"took {samples} of {available} rows (seed {seed})")
+    keys = Stream.SUBSET.generator(seed).random(available)
+    chosen = np.argpartition(keys, samples - 1)[:samples]  # A redrawn dataset does this each run.
+    return data.take(np.sort(chosen), f"took {samples} of {available} rows (seed {seed})")
 
 
 def shuffle_labels(data: TrainingData, seed: int) -> TrainingData:
     """The same labels in a random order, so that they no longer depend on the inputs."""
-    order = _random_order(Stream.SHUFFLE, seed, len(data.y))
+    order = np.argsort(Stream.SHUFFLE.generator(seed).random(len(data.y)), kind="stable")
     return data.with_labels(data.y[order], f"shuffled the labels (seed {seed})")
-
-
-def _random_order(stream: Stream, seed: int, count: int) -> Integers:
-    return np.argsort(stream.generator(seed).random(count), kind="stable")
 
 
 def standardize_labels(data: TrainingData) -> TrainingData:

@@ -1,6 +1,8 @@
 """Datasets of different sizes cost their own numbers, and not the padded product."""
 
+import shutil
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,6 +72,23 @@ def test_a_lost_chunk_of_data_is_not_taken_for_padding(store):
     with pytest.raises(SweepError, match="damaged or missing"):
         read_problem(sweep.open_cube(store), "wide")
     assert_holds(fill(store, spec)[0], spec)
+
+
+def test_a_padded_store_of_release_0_1_0_opens_resumes_and_grows(store, tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "released" / "mixed.zip", store)
+    plain, before = xr.open_zarr(store, chunks=None).load(), sweep.open_cube(store).load()
+    assert all(before[name].equals(plain[name]) for name in plain.variables)
+    plain.drop_encoding().to_zarr(tmp_path / "copy", consolidated=False, zarr_format=2)
+    assert not sweep.open_cube(tmp_path / "copy").redraw.any()
+
+    old = {"tall": SPHERE | {"samples": 80, "dim": 4}, "wide": SPHERE | {"samples": 2, "dim": 1000}}
+    specs = [
+        study({"max_steps": 5}, datasets=datasets, width=[8], eta=[0.1], epsilon=[0.05], seeds=2)
+        for datasets in (old, {"a": SPHERE | {"dim": 2000}, "b": SPHERE | {"redraw": True}})
+    ]
+    assert [fill(store, spec)[1] for spec in specs] == [0, 4]
+    kept = sweep.open_cube(store).sel(dataset=list(old), feature=slice(1000))
+    assert all(kept[name].equals(before[name]) for name in ("x", "y", "verdict", "loss"))
 
 
 def test_a_family_grows_by_draws_but_never_mixes_two_distributions(store):
