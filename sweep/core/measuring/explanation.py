@@ -15,7 +15,6 @@ from sweep.core.model.network import Network
 from sweep.core.model.pairs import sliding_pairs
 from sweep.core.model.problem import Problem
 from sweep.core.model.start import Start
-from sweep.core.stepping.leaping.neurons import JUST_BELOW_ZERO
 
 #: An eigenvalue below this share of the largest is zero, up to rounding.
 ROUNDING = 1e-13
@@ -60,9 +59,7 @@ def explain(problem: Problem, start: Start, network: Network, history: LossHisto
         residual, sliding = start.residual, np.zeros(start.preactivations.shape, bool)
         free = pinned = first
     else:
-        # Leaps also leave at zero the pairs that steps would push just past it.
-        at_zero = np.abs(network.preactivations) <= -JUST_BELOW_ZERO
-        residual, sliding = network.residual, sliding_pairs(network) | at_zero
+        residual, sliding = network.residual, sliding_pairs(network)
         free, pinned = _final_kernels(network, sliding)
 
     eigenvalues, modes = np.linalg.eigh(pinned)
