@@ -17,9 +17,8 @@ from sweep.core.arrays import Floats
 from sweep.core.model.gram import kernel
 from sweep.core.model.problem import Problem
 from sweep.core.threads import one_blas_thread
+from sweep.wording.causes import Pair
 
-#: The failure probability that the predicted width is for.
-PREDICTED_EPSILON = 0.1
 #: The starts that fail are the unlucky ones, so the variance of f₀ counts this many times.
 UNLUCKY_START = 2.0
 
@@ -35,15 +34,6 @@ class WidthLaw(NamedTuple):
 
 #: As fitted by `python -m pipelines.predictor`.
 WIDTH_LAW = WidthLaw(floor=23.7, factor=0.0003784, pressure_power=2.974, travel_power=-1.058)
-
-
-class Pair(NamedTuple):
-    """Two samples, by their positions."""
-
-    first: int
-    second: int
-    cosine: float  #: of the angle between their inputs
-    label_gap: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,9 +114,8 @@ def closest_pair(problem: Problem) -> Pair | None:
     return pair_of(problem, *divmod(int(nearness.argmax()), problem.samples))
 
 
-def pair_of(problem: Problem, one: int, other: int) -> Pair:
+def pair_of(problem: Problem, first: int, second: int) -> Pair:
     """The samples at these two positions."""
-    first, second = sorted((one, other))
     both_active = problem.limit_g[first, second] / problem.setting.output_scale**2
     gap = abs(problem.y[first] - problem.y[second])
     return Pair(first, second, -math.cos(2 * math.pi * both_active), float(gap))

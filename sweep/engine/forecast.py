@@ -20,6 +20,7 @@ from sweep.datasets import DegenerateDraw, Redrawn, Shared, problem_at
 from sweep.engine.cautions import cautions
 from sweep.engine.clusters import memory_shortage
 from sweep.engine.loading import LoadedSpec, SpecLike, load_with_data
+from sweep.engine.predictions import Predictions, about_predictions, predicted_widths
 
 #: The calibration times a sample of the missing runs, and gives up on each after a moment.
 SAMPLED_RUNS = 64
@@ -41,7 +42,10 @@ class Forecast:
     cpu_seconds: float  #: of the missing runs, from a short calibration on this machine
     task_bytes: int  #: an upper estimate of the largest run's memory
     store_bytes: int
-    notes: tuple[str, ...]  #: step sizes that will diverge, and seeds that cannot certify
+    #: The smallest width for ε = 0.1 that each dataset predicts, or each draw of a family.
+    predicted_widths: Predictions
+    #: Step sizes that will diverge, the predictions in words, and seeds that cannot certify.
+    notes: tuple[str, ...]
 
 
 def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
@@ -57,11 +61,13 @@ def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
     Returns
     -------
     Forecast
-        The numbers of runs, their cost in time, memory and storage, and notes on the spec.
+        The numbers of runs, their cost in time, memory and storage, the smallest widths that the
+        data predict, and notes on the spec.
     """
     study = load_with_data(spec)
     missing = survey(store, study.spec, study.datasets)
     count = int(np.count_nonzero(missing.runs))
+    predicted = predicted_widths(study)
     return Forecast(
         runs=missing.runs.size,
         done=missing.runs.size - count,
@@ -69,11 +75,12 @@ def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
         cpu_seconds=count * _mean_seconds(study, missing.runs, missing.options) if count else 0.0,
         task_bytes=study.task_bytes(),
         store_bytes=store_bytes(missing.runs.size, missing.options, study.datasets),
-        notes=_notes(study),
+        predicted_widths=predicted,
+        notes=_notes(study, predicted),
     )
 
 
-def _notes(study: LoadedSpec) -> tuple[str, ...]:
+def _notes(study: LoadedSpec, predicted: Predictions) -> tuple[str, ...]:
     grid, notes = study.spec.grid, cautions(study)
     if study.spec.cluster and (shortage := memory_shortage(study.spec.cluster, study.task_bytes())):
         notes.append(shortage)
@@ -86,6 +93,7 @@ def _notes(study: LoadedSpec) -> tuple[str, ...]:
                 f"Dataset {name!r}: η from {beyond[0]:g} up is beyond {whose} "
                 f"({problem.stability_limit:.3g} in absolute terms), so expect divergence."
             )
+    notes += about_predictions(study, predicted)
     needed = seeds_to_certify(grid.epsilon[0])
     able = "can" if len(grid.seeds) >= needed else "cannot"
     notes.append(

@@ -15,7 +15,7 @@ def test_a_plan_counts_runs_and_writes_nothing(client, tmp_path):
 
 
 def test_a_plan_notes_unstable_step_sizes_and_too_few_seeds():
-    unstable, seeds = sweep.plan(study(eta=[0.2, 30, 60]) | {"train": {}}).notes
+    unstable, *_, seeds = sweep.plan(study(eta=[0.2, 30, 60]) | {"train": {}}).notes
     assert "η from 30 up is beyond its stability limit" in unstable
     assert seeds.startswith("12 seeds cannot certify ε = 0.1")
     assert sweep.plan(study(seeds=100)).notes[-1].startswith("100 seeds can certify")
