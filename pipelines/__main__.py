@@ -30,7 +30,9 @@ def main(arguments: list[str] | None = None) -> int:
     cubes = {}
     for name in options.study or STUDIES:
         print(f"Study {name}", file=sys.stderr)
-        cube = sweep.run(STUDIES[name], options.out / f"{name}.zarr", workers=options.workers)
+        store = options.out / f"{name}.zarr"
+        (sweep.rare if name == "rare" else sweep.run)(STUDIES[name], store, workers=options.workers)
+        cube = sweep.open_cube(store)
         written = write_figures(cube, options.out / name, interval=options.interval)
         print(written.report, flush=True)
         cubes[name] = cube

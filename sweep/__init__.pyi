@@ -8,12 +8,15 @@ from .analysis import failure_probability as failure_probability
 from .analysis import largest_eta as largest_eta
 from .analysis import loss_quantiles as loss_quantiles
 from .analysis import proof_trajectory as proof_trajectory
+from .analysis import rare_failure as rare_failure
+from .analysis import rare_width as rare_width
 from .analysis import rate_quantiles as rate_quantiles
 from .analysis import scaling_exponents as scaling_exponents
 from .analysis import smallest_width as smallest_width
 from .analysis import smallest_width_quantiles as smallest_width_quantiles
 from .analysis import smoothed_failure as smoothed_failure
 from .analysis import violation_quantiles as violation_quantiles
+from .analysis import width_laws as width_laws
 from .analysis import width_slopes as width_slopes
 from .core.deciding.verdict import StopReason as StopReason
 from .core.deciding.verdict import Verdict as Verdict
@@ -21,6 +24,7 @@ from .core.model.setting import Setting as Setting
 from .core.train import train as train
 from .cube import merge as merge
 from .cube import open_cube as open_cube
+from .engine.estimating import rare as rare
 from .engine.forecast import plan as plan
 from .engine.replaying import replay as replay
 from .engine.running import run as run

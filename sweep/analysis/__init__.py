@@ -7,6 +7,7 @@ from sweep.analysis.failure import (
     smoothed_failure,
 )
 from sweep.analysis.inference import seeds_to_certify
+from sweep.analysis.laws import width_laws
 from sweep.analysis.over_draws import smallest_width_quantiles
 from sweep.analysis.proof import event_frequencies, proof_trajectory
 from sweep.analysis.quantiles import (
@@ -15,6 +16,7 @@ from sweep.analysis.quantiles import (
     rate_quantiles,
     violation_quantiles,
 )
+from sweep.analysis.rare import rare_failure, rare_width
 from sweep.analysis.scaling import scaling_exponents, width_slopes
 from sweep.analysis.threshold import largest_eta, smallest_width
 
@@ -27,6 +29,8 @@ __all__ = [
     "largest_eta",
     "loss_quantiles",
     "proof_trajectory",
+    "rare_failure",
+    "rare_width",
     "rate_quantiles",
     "scaling_exponents",
     "seeds_to_certify",
@@ -34,5 +38,6 @@ __all__ = [
     "smallest_width_quantiles",
     "smoothed_failure",
     "violation_quantiles",
+    "width_laws",
     "width_slopes",
 ]

@@ -55,6 +55,9 @@ class Accessor:
     width_slopes = _method(analysis.width_slopes)
     event_frequencies = _method(analysis.event_frequencies)
     proof_trajectory = _method(analysis.proof_trajectory)
+    rare_failure = _method(analysis.rare_failure)
+    rare_width = _method(analysis.rare_width)
+    width_laws = _method(analysis.width_laws)
 
     def verdicts(self, rate: Rate = 1.0) -> xr.DataArray:
         """Each run's verdict at `rate`: "pending", "holds", "fails", "undecided" or "error".

@@ -20,6 +20,7 @@ COMMANDS = (
     computing.plan,
     computing.run,
     computing.search,
+    computing.rare,
     reporting.status,
     reporting.threshold,
     reporting.failures,

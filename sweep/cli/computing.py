@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import sweep
 from sweep.cli import parameters
-from sweep.cli.output import exit_on_errors, new_file, say, show
+from sweep.cli.output import exit_on_errors, new_file, say, show, show_table
+from sweep.cli.parameters import Format
 from sweep.errors import InputError
 
 if TYPE_CHECKING:
@@ -61,11 +62,8 @@ def search(
     factor: Annotated[
         float, Option(metavar="X", help="Stop when each bracket's ends are within this factor.")
     ] = 1.5,
-    budget: Annotated[int | None, Option(metavar="N", help="Stop after this many runs.")] = None,
-    rate: Annotated[
-        float | None,
-        Option(metavar="X", help="One of the spec's rates. By default, 1 or the first."),
-    ] = None,
+    budget: parameters.Budget = None,
+    rate: parameters.RateOfSpec = None,
     confidence: parameters.Confidence = 0.95,
     interval: parameters.Interval = "anytime",
 ) -> None:
@@ -92,6 +90,45 @@ def search(
         confidence=confidence,
     )
     _conclude(cube, study, store, [search_rate(study, rate)], confidence)
+
+
+def rare(
+    spec: parameters.Spec,
+    store: parameters.StoreOfSpec = None,
+    workers: parameters.Workers = None,
+    scheduler: parameters.Scheduler = None,
+    factor: Annotated[
+        float, Option(metavar="X", help="Stop when each interval's ends are within this factor.")
+    ] = 4.0,
+    budget: parameters.Budget = None,
+    rate: parameters.RateOfSpec = None,
+    style: parameters.Style = Format.table,
+) -> None:
+    """Estimate failure probabilities too small for seeds to count.
+
+    It goes down to the spec's least ε. Ctrl-C saves the finished repeats, and the same command
+    continues.
+    """
+    from sweep.cube.selection import asked_by
+    from sweep.tables.estimates import estimate_table, for_terminal
+
+    study, store = read_spec(spec), _store_of(spec, store)
+    found = sweep.rare(
+        study, store, workers=workers, scheduler=scheduler, factor=factor, budget=budget, rate=rate
+    )
+    cube = asked_by(study, sweep.open_cube(store))
+    table = estimate_table(cube, found.attrs["rate"])
+    if style is Format.table:
+        show(for_terminal(table))
+    else:
+        show_table(table, style)
+    say(
+        f"The estimates are in {store}. `sweep threshold` shows the smallest widths, and "
+        "`sweep replay --rare 0` a start that fails."
+    )
+    if (found.status == "error").any():
+        raise Exit(1)
+    exit_on_errors(cube)
 
 
 def read_spec(path: Path | None) -> "Spec":

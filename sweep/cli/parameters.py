@@ -32,6 +32,10 @@ Workers = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="A running Dask scheduler's address or file.")
 ]
+Budget = Annotated[int | None, Option(metavar="N", help="Stop after this many runs.")]
+RateOfSpec = Annotated[
+    float | None, Option(metavar="X", help="One of the spec's rates. By default, 1 or the first.")
+]
 
 Datasets = Annotated[list[str] | None, Option(metavar="NAME", help="Only this one; repeatable.")]
 Widths = Annotated[list[int] | None, Option(metavar="N", help="Only this one; repeatable.")]

@@ -72,6 +72,10 @@ def replay(
     width: Annotated[int | None, Option(metavar="N", help=LABEL)] = None,
     eta: Annotated[float | None, Option(metavar="X", help=LABEL)] = None,
     seed: Annotated[int | None, Option(metavar="N", help=LABEL)] = None,
+    rare: Annotated[
+        int | None,
+        Option(metavar="N", help="In place of --seed, a failing start of `sweep rare`, from 0."),
+    ] = None,
     method: Annotated[
         Literal["exact", "leap"] | None,
         Option(help="By default the store's. exact checks a leap run by taking every step."),
@@ -91,7 +95,9 @@ def replay(
         _ending(out, ".npz")
     # A name that cannot be written is refused before the run, which may be long.
     with new_file(out, force) if out else nullcontext() as file:
-        again = sweep.replay(store, dataset=dataset, width=width, eta=eta, seed=seed, method=method)
+        again = sweep.replay(
+            store, dataset=dataset, width=width, eta=eta, seed=seed, rare=rare, method=method
+        )
         if file:
             np.savez(file, **again.arrays())
     if out:

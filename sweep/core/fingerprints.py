@@ -12,7 +12,8 @@ import numpy as np
 def code_version() -> str:
     """The release, with a digest of the numerical code, since checkouts share a release."""
     package = Path(__file__).parent.parent
-    sources = sorted([*package.glob("core/**/*.py"), *package.glob("theory/*.py")])
+    folders = ("core", "splitting", "theory")
+    sources = sorted(path for folder in folders for path in package.glob(f"{folder}/**/*.py"))
     text = "".join(source.read_text(encoding="utf-8") for source in sources)
     return f"{version('gd-sweep')}+{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 

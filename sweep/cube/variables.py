@@ -8,8 +8,10 @@ from typing import Any
 from sweep.core.deciding.verdict import Verdict
 from sweep.core.measuring.outcome import REPORTED
 from sweep.datasets.redrawn import DRAW_CONSTANTS
+from sweep.splitting.status import Status
 from sweep.theory.long_names import LONG_NAMES
 
+CELL_DIMS = ("dataset", "width", "eta")
 RUN_DIMS = ("dataset", "width", "eta", "seed")
 START_DIMS = ("dataset", "width", "seed", "epsilon")
 DATASET = ("dataset",)
@@ -98,6 +100,18 @@ ROW_NUMBERS = (
     Variable("closest_first_row", DATASET, "earlier row of the two inputs with the least angle"),
     Variable("closest_second_row", DATASET, "later row of the two inputs with the least angle"),
 )
+#: What `sweep rare` has found. The record alone suffices to continue.
+ESTIMATES = (
+    Variable("rare_estimate", CELL_DIMS, "estimated failure probability"),
+    Variable("rare_lower", CELL_DIMS, "approximate lower bound on it, at 95%"),
+    Variable("rare_upper", CELL_DIMS, "approximate upper bound on it, at 95%"),
+    Variable("rare_runs", CELL_DIMS, "runs made for the estimate"),
+    Variable("rare_rate", CELL_DIMS, "rate at which the estimate was made"),
+    Variable("rare_starts", CELL_DIMS, "failing starts that can be replayed"),
+    Variable("rare_record", CELL_DIMS, "JSON: the levels, and each repeat's counts", TEXT),
+    Variable("rare_status", CELL_DIMS, "how far the estimate has come", "int8", Status),
+)
+SEALED = (EVENTS, RUNS, ESTIMATES)
 
 #: What follows from a dataset without any run.
 TABLES = (
@@ -136,11 +150,13 @@ TABLES = (
     Variable("applies", BOUND, LONG_NAMES["applies"], "bool"),
 )
 
-VARIABLES = {variable.name: variable for variable in (*COORDINATES, *RUNS, *EVENTS, *TABLES)}
+VARIABLES = {
+    variable.name: variable for variable in (*COORDINATES, *RUNS, *EVENTS, *ESTIMATES, *TABLES)
+}
 #: A cube with results always has values in these. Any other variable may be blank throughout.
 ESSENTIAL = frozenset(
     {"verdict", "stop_reason", "steps", "rate_low", "rate_high", "loss_initial", "loss", "x", "y"}
 )
-#: Format 1 lacks these, and their fill is true of all its datasets.
-SINCE_FORMAT_2 = frozenset({"family", "redraw"})
-GROUPS = {variable: group for group in (RUNS, EVENTS) for variable in group}
+#: Format 1 lacks these, and their fill is true of all that it holds.
+SINCE_FORMAT_2 = frozenset({"family", "redraw", "rare_record", "rare_status"})
+GROUPS = {variable: group for group in SEALED for variable in group}

@@ -13,12 +13,13 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from sweep.engine.events import Brackets, Event, Listener, Progress
+from sweep.engine.events import Brackets, Estimates, Event, Listener, Progress
+from sweep.wording.estimates import probability
 from sweep.wording.numbers import counted
 
 REDRAW_SECONDS = 0.25
 FIRST_LINE_SECONDS = 10
-MOST_BRACKETS = 12
+MOST_DETAILS = 12
 
 
 @contextmanager
@@ -41,14 +42,16 @@ class Display:
         )
         self._animated = console.is_interactive and not console.is_jupyter
         self._output: Any = None
-        self._brackets: list[str] = []
+        self._details: list[str] = []
         self._began = time.monotonic()
         is_log = not (self._animated or console.is_jupyter)
         self._due = self._began + (FIRST_LINE_SECONDS if is_log else 0)
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Brackets):
-            self._brackets = _bracket_lines(event)
+            self._details = _bracket_lines(event)
+        elif isinstance(event, Estimates):
+            self._details = _estimate_lines(event)
         elif (now := time.monotonic()) >= self._due:
             self._due = now + self._draw(event, now - self._began)
 
@@ -59,7 +62,7 @@ class Display:
 
     def _draw(self, progress: Progress, elapsed: float) -> float:
         """Show the state, and return the seconds until it is worth showing again."""
-        lines = [_summary(progress), *self._brackets]
+        lines = [_summary(progress), *self._details]
         if self._console.is_jupyter:
             # Rich's own live display needs ipywidgets, which a notebook may lack.
             from IPython.display import display
@@ -78,13 +81,15 @@ class Display:
 
 
 def _summary(progress: Progress) -> str:
-    parts = [f"{progress.done:,} of {progress.total:,} runs"]
+    parts = [f"{progress.done:,} of {progress.total:,} {progress.unit}s"]
     if progress.errors:
         parts.append(f"{progress.errors:,} in error")
     parts.append(counted(progress.workers, "worker") if progress.workers else "waiting for workers")
     long = progress.long_runs
     if long:
-        parts.append(f"{counted(long.runs, 'long run')} at {math.floor(100 * long.share_done)}%")
+        parts.append(
+            f"{counted(long.runs, 'long ' + progress.unit)} at {math.floor(100 * long.share_done)}%"
+        )
     if progress.compiling:
         parts.append("compiling (on first use only)")
     elif progress.seconds_left is not None:
@@ -107,7 +112,21 @@ def _bracket_lines(event: Brackets) -> list[str]:
         f"  {row.dataset}, η = {row.eta:g}, ε = {row.epsilon:g}: "
         + f"first candidate to suffice: {row.lower:,.0f} to {row.upper:,.0f}".replace("inf", "∞")
         + ", settled" * row.closed
-        for row in rows[:MOST_BRACKETS]
+        for row in rows
     ]
-    rest = len(rows) - len(lines)
-    return [*lines, f"  and {rest:,} more"] if rest else lines
+    return _first_few(lines)
+
+
+def _estimate_lines(event: Estimates) -> list[str]:
+    """Open cells first, likewise."""
+    lines = [
+        f"  {row.dataset}, width {row.width}, η = {row.eta:g}: "
+        f"{probability(row.lower)} to {probability(row.upper)}, {row.status}"
+        for row in sorted(event.cells, key=lambda cell: cell.status != "open")
+    ]
+    return _first_few(lines)
+
+
+def _first_few(lines: list[str]) -> list[str]:
+    rest = len(lines) - MOST_DETAILS
+    return [*lines[:MOST_DETAILS], f"  and {rest:,} more"] if rest > 0 else lines

@@ -24,6 +24,7 @@ class Progress:
     seconds_left: float | None  #: for all runs; None while the cost of most is unknown
     long_runs: LongRuns | None = None
     compiling: bool = False  #: whether a worker is compiling, as it does on first use
+    unit: str = "run"  #: what is counted: runs, or splitting's pilots and repeats as "repeat"
 
 
 class Bracket(NamedTuple):
@@ -42,5 +43,21 @@ class Brackets:
     brackets: list[Bracket]
 
 
-Event = Progress | Brackets
+class CellEstimate(NamedTuple):
+    dataset: str
+    width: int
+    eta: float
+    lower: float
+    upper: float
+    status: str  #: as in `rare_failure`
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The failure probabilities of the cells that are being split, so far."""
+
+    cells: list[CellEstimate]
+
+
+Event = Progress | Brackets | Estimates
 Listener = Callable[[Event], None]

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from sweep.core.arrays import Integers
-from sweep.core.deciding.verdict import StopReason, Verdict
+from sweep.core.deciding.verdict import StopReason, Verdict, classify
 from sweep.core.measuring.explanation import Explanation
 from sweep.core.model.problem import Problem
 from sweep.core.model.start import Start, draw_start
@@ -16,8 +16,9 @@ from sweep.core.threads import one_blas_thread
 from sweep.core.train import Run, trace
 from sweep.cube import Store, open_cube, possible_options, read_manifest, read_shared
 from sweep.cube.selection import narrow, with_axes, with_constants
-from sweep.cube.variables import RUN_DIMS
+from sweep.cube.variables import RUN_DIMS, RUNS
 from sweep.datasets import DegenerateDraw, Redrawn
+from sweep.engine.rare_starts import kept_start
 from sweep.errors import InputError
 from sweep.spec.schema import absolute_etas
 from sweep.wording.numbers import listing
@@ -52,7 +53,10 @@ class Replay:
     @property
     def confirmed(self) -> bool:
         """Whether the run reached the stored verdict."""
-        return self.run.verdict == int(self.stored.verdict)
+        rate = float(self.stored.rare_rate) if "rare" in self.stored.coords else 1.0
+        return int(classify(self.run.rate_low, self.run.rate_high, rate)) == int(
+            self.stored.verdict
+        )
 
     @property
     def identical(self) -> bool:
@@ -86,6 +90,7 @@ def replay(
     width: int | None = None,
     eta: float | None = None,
     seed: int | None = None,
+    rare: int | None = None,
     method: Method | None = None,
 ) -> Replay:
     """Compute one stored run again, with its losses, its weights and why it ended as it did.
@@ -98,6 +103,8 @@ def replay(
     dataset, width, eta, seed
         The labels of the run, with `eta` as the spec gave it. An axis that has only one value may
         be left out.
+    rare
+        In place of `seed`, the number of a failing start that `sweep.rare` has kept, from 0.
     method
         The store's by default. `"exact"` checks a run of a leap store by taking every step, and is
         refused for one of over 10⁸ steps.
@@ -108,18 +115,30 @@ def replay(
         The new `run` beside the `stored` one, whether they agree, and the `explanation`.
     """
     cube = store if isinstance(store, xr.Dataset) else open_cube(store)
-    chosen = _one_run(cube, {"dataset": dataset, "width": width, "eta": eta, "seed": seed})
+    if rare is not None and seed is not None:
+        raise InputError("Name a seed or a start that splitting has kept, not both.")
+    labels = {"dataset": dataset, "width": width, "eta": eta, "seed": seed}
+    chosen = _one_run(cube if rare is None else _as_failing_runs(cube), labels)
     stored, manifest = chosen.squeeze(RUN_DIMS), read_manifest(cube)
     name = stored.dataset.item()
     with one_blas_thread():
         problem, rows = _data_of(chosen, name, stored.seed.item())
-        start = draw_start(problem, stored.width.item(), stored.seed.item())
         # The stored η has the very bits that the run had, on any machine.
         keys = [key for key in ("eta_absolute", "draw_eta_absolute") if key in stored]
         etas = [stored[key].item() for key in keys]
         etas += absolute_etas([stored.eta.item()], manifest.eta_unit, problem).tolist()
         step = next(each for each in etas if not np.isnan(each))
 
+        if rare is not None:
+            start, options = kept_start(stored, problem, rare)
+            stored = stored.drop_vars("seed").assign_coords(rare=rare)
+            run = trace(problem, start, step, options, measure=True)
+            if method not in (None, options.method):
+                other, known = replace(options, method=method), stored.assign(steps=run.steps)
+                run = _by_other_method(problem, start, step, other, known)
+            return Replay(run, stored, problem, rows, options)
+
+        start = draw_start(problem, stored.width.item(), stored.seed.item())
         if method not in (None, manifest.options.method):
             options = possible_options(stored)[-1]
             run = _by_other_method(problem, start, step, replace(options, method=method), stored)
@@ -132,6 +151,15 @@ def replay(
             if replays[-1].confirmed and run.steps == stored.get("steps", run.steps):
                 return replays[-1]
         return max(replays, key=lambda again: again.confirmed)
+
+
+def _as_failing_runs(cube: xr.Dataset) -> xr.Dataset:
+    """Each cell with one run in place of its seeds', of which only the verdict is known."""
+    if "verdict" not in cube or "seed" not in cube.coords:
+        return cube
+    cube = with_axes(cube).isel(seed=[0])
+    verdict = xr.full_like(cube.verdict, Verdict.FAILS)
+    return cube.drop_vars([each.name for each in RUNS], errors="ignore").assign(verdict=verdict)
 
 
 def _data_of(run: xr.Dataset, dataset: str, seed: int) -> tuple[Problem, Integers | None]:

@@ -69,7 +69,7 @@ def run(
             logger.info(f"All {writer.missing.runs.size:,} runs are in the store.{rest}")
         if len(runs):
             with cluster.connect(len(runs), study.task_bytes()) as pool:
-                drive(Dispatcher(pool, work), runs, _until_done, listener, signals)
+                drive(Dispatcher(pool, work), runs, until_done, listener, signals)
     return writer.cube()
 
 
@@ -111,5 +111,5 @@ def drive(
                 break
 
 
-def _until_done(progress: Progress) -> bool:
+def until_done(progress: Progress) -> bool:
     return progress.done < progress.total

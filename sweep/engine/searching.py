@@ -95,7 +95,7 @@ def search_rate(spec: Spec, rate: float | None) -> float:
     if rate is None:
         return 1.0 if 1 in rates else rates[0]
     if rate not in rates:
-        raise InputError(f"A search at rate {rate!r} needs it among `rates` in the [train] table.")
+        raise InputError(f"To aim at rate {rate!r}, list it among `rates` in the [train] table.")
     return rate
 
 

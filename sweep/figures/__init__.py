@@ -6,6 +6,7 @@ one η or one ε takes the middle one, so select to choose another.
 
 from sweep.figures.drawing import Drawing, Unsupported
 from sweep.figures.draws import plot_draws
+from sweep.figures.estimates import plot_laws
 from sweep.figures.failure_curves import plot_failure, plot_horizon
 from sweep.figures.lazy_training import plot_gram, plot_movement, plot_training
 from sweep.figures.loss import plot_loss
@@ -26,6 +27,7 @@ __all__ = [
     "plot_failure",
     "plot_gram",
     "plot_horizon",
+    "plot_laws",
     "plot_loss",
     "plot_movement",
     "plot_phase",

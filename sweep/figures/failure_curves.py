@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.axes import Axes
 
 from sweep.analysis import failure_by_step
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
+from sweep.figures.estimates import CONTINUED, OPEN_SQUARE, estimated_widths, split_cells
 from sweep.figures.marks import (
     BRACKETS,
     band,
@@ -19,7 +21,7 @@ from sweep.figures.marks import (
     width_brackets,
 )
 from sweep.figures.scales import log_x, log_y
-from sweep.figures.style import BLUE, RED, ramp, styled
+from sweep.figures.style import BLUE, GREEN, RED, ramp, styled
 from sweep.figures.view import curve_view, spread, table
 from sweep.wording.numbers import label
 
@@ -56,27 +58,38 @@ def plot_failure(
     view = curve_view(cube, rate, confidence, interval)
     view = view.keep(epsilon=spread(view.labels("epsilon"), 3))
     curve, brackets = table(view.failure), table(view.smallest_width())
+    split, estimated = split_cells(view), estimated_widths(view)
     seen, unseen = curve[curve.estimate > 0], curve[curve.estimate == 0]
+    unseen = unseen[~unseen.width.isin(split.width)]
 
     [ax] = panels(ax)
     log_x(ax, curve.width, "Width")
     heights = [*seen.estimate, *unseen.upper, *brackets.epsilon]
+    heights += [*split.estimate.where(split.lower > 0, split.upper)]
     log_y(ax, [min(heights) / 2, 1], "Failure probability")
     if len(seen):
         whiskers(ax, curve.width, curve.where(curve.estimate > 0), BLUE, label="Estimate")
     if len(unseen):
         ax.plot(unseen.width, unseen.upper, "v", color=BLUE, mfc="white", label="None failed")
+    _continue_curve(ax, split)
     for epsilon in brackets.epsilon:
         level(ax, epsilon)
         side_note(ax, epsilon, f"ε = {label(epsilon)}")
     width_brackets(ax, brackets, brackets.epsilon, linewidth=2.2)
     diamonds = brackets.estimate, brackets.epsilon
     ax.plot(*diamonds, "D", color=RED, mec="white", ms=4.6, label="Smallest width", zorder=3)
+    if len(estimated):
+        where = estimated.estimate, estimated.epsilon
+        ax.plot(*where, color=RED, label="Its estimate by splitting", zorder=3, **OPEN_SQUARE)
     heading(ax, view.title)
 
-    numbers = pd.concat(
-        [curve.assign(quantity="failure probability"), brackets.assign(quantity="smallest width")]
-    )
+    parts = {
+        "failure probability": curve,
+        "smallest width": brackets,
+        "failure probability by splitting": split.drop(columns=["method", "status"]),
+        "smallest width by splitting": estimated,
+    }
+    numbers = pd.concat(rows.assign(quantity=name) for name, rows in parts.items() if len(rows))
     columns = ["quantity", *curve.columns[:3], "epsilon", *curve.columns[3:]]
     caption = view.caption(
         f"Probability that {view.failing}, against the width, with",
@@ -85,8 +98,19 @@ def plot_failure(
         BRACKETS,
         "An arrowhead marks a bracket that is open beyond the grid. Bars end at the axis.",
         COUNTING,
+        CONTINUED if len(split) else "",
     )
     return Drawing([ax], numbers[columns], caption)
+
+
+def _continue_curve(ax: Axes, split: pd.DataFrame) -> None:
+    located, bounded = split[split.lower > 0], split[split.lower == 0]
+    if len(located):
+        style = OPEN_SQUARE | {"linestyle": ":"}
+        whiskers(ax, located.width, located, GREEN, label="By splitting", **style)
+    if len(bounded):
+        name = "Upper bound by splitting"
+        ax.plot(bounded.width, bounded.upper, "v", color=GREEN, mfc="white", label=name)
 
 
 @styled

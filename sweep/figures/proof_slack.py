@@ -14,8 +14,8 @@ from sweep.figures.phase import shares
 from sweep.figures.scales import decades, drawable, log_x, log_y
 from sweep.figures.style import BLUE, GREEN, INK, MARKERS, ORANGE, PURPLE, RED, styled
 from sweep.figures.view import View, curve_view, table
-from sweep.tables.answer import bracket_in_words, estimate_in_words
-from sweep.tables.results import title_of
+from sweep.tables.answer import estimate_in_words
+from sweep.tables.results import bracket_in_words, title_of
 from sweep.theory.start_events import EVENTS
 from sweep.wording.numbers import label
 

@@ -11,12 +11,14 @@ from PIL import Image
 
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
+from sweep.analysis.rare import has_estimates
 from sweep.cube.draws import families_of, shown_singly
 from sweep.cube.selection import options_of, with_axes
 from sweep.figures.style import COLUMN, STYLE
 from sweep.tables import readable
 from sweep.tables.answer import answer
 from sweep.tables.draws import quantile_table
+from sweep.tables.estimates import estimate_table
 from sweep.tables.results import failure_table, for_readers, threshold_table
 from sweep.tables.status import status
 
@@ -58,6 +60,8 @@ def render_report(
         singles = with_axes(cube, ["dataset"]).sel(dataset=names)
         tables["Smallest width"] = for_readers(threshold_table(singles, rate, confidence, interval))
         tables["Failure probability"] = failure_table(singles, rate, confidence, interval)
+    if has_estimates(cube, rate):
+        tables["Estimated failure probability"] = estimate_table(cube, rate)
     source = files(__package__).joinpath("report.html.jinja").read_text("utf-8")
     return Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True).render(
         answer=answer(cube, rate, confidence, interval),

@@ -14,6 +14,7 @@ from sweep.analysis.inference import Interval
 from sweep.cube.draws import families_of
 from sweep.errors import InputError
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
+from sweep.figures.estimates import CONTINUED, OPEN_SQUARE, estimated_widths
 from sweep.figures.marks import (
     BRACKETS,
     dodged,
@@ -74,8 +75,9 @@ def plot_threshold(
     view = dataset_view(cube, rate, confidence, interval)
     view.needs("width", "widths")
     view.needs("epsilon", "values of ε")
-    rows = _widths(view)
-    view = view.keep(eta=spread(sorted(set(rows.eta[np.isfinite(rows.estimate)])), 4))
+    rows = _widths(view, estimated_widths(view))
+    found = np.isfinite(rows.filter(["estimate", "rare_estimate"])).any(axis=1)
+    view = view.keep(eta=spread(sorted(set(rows.eta[found])), 4))
     rows = rows[rows.eta.isin(view.labels("eta"))]
     rows = _with_slopes(rows, view, "inverse_epsilon")
     series = {
@@ -84,7 +86,8 @@ def plot_threshold(
     }
     axes = _draw(ax, view, series, "inverse_epsilon", view.title)
     opening = "The smallest width from which runs fail with probability at most ε."
-    return Drawing(axes, rows, view.caption(opening, READING, _slack(rows)))
+    continued = CONTINUED if "rare_estimate" in rows else ""
+    return Drawing(axes, rows, view.caption(opening, READING, _slack(rows), continued))
 
 
 @styled
@@ -163,7 +166,8 @@ def _with_medians(rows: pd.DataFrame, view: View, families: dict[str, list[str]]
     return medians.reset_index()
 
 
-def _widths(view: View) -> pd.DataFrame:
+def _widths(view: View, estimated: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The brackets, with a column `rare_estimate` if any widths were `estimated` by splitting."""
     cube = view.cube
     found = view.smallest_width()[["estimate", "lower", "upper", "above"]].assign(
         samples=cube.samples,
@@ -172,6 +176,9 @@ def _widths(view: View) -> pd.DataFrame:
         inverse_epsilon=1 / cube.epsilon,
         log10_theorem=cube.log10_width_min.sel(result="theorem_4_3", drop=True),
     )
+    if estimated is not None and len(estimated):
+        columns = estimated[["dataset", "eta", "epsilon"]].assign(rare_estimate=estimated.estimate)
+        return table(found).merge(columns, how="left")
     if not np.isfinite(found.estimate).any():
         if found.estimate.isnull().any():
             raise Unsupported("The seeds are too few to resolve ε.")
@@ -213,6 +220,9 @@ def _draw(
             excluded(below, x, on_scale(below, part.above), colour)
         for beyond in x[np.isinf(part.estimate)]:
             below.plot(beyond, top, "^", color=colour, mfc="white", clip_on=False)
+        if "rare_estimate" in part:
+            name = "" if place else "Estimated by splitting"
+            below.plot(x, part.rare_estimate, color=colour, label=name, **OPEN_SQUARE)
         if applies:
             name = "Theorem 4.3" + slope_words(part.slope_theorem.iloc[0])
             theorem = part[against], part.log10_theorem, MARKERS[place] + line
@@ -233,7 +243,7 @@ def _draw(
 
 def _orders(rows: pd.DataFrame) -> list[int]:
     """By how many orders of magnitude the theorem's width is larger: the least and the most."""
-    orders = rows.log10_theorem - np.log10(rows.estimate)
+    orders = rows.log10_theorem - np.log10(rows.estimate.fillna(rows.get("rare_estimate", np.nan)))
     orders = orders[np.isfinite(orders)]
     return sorted({round(orders.min()), round(orders.max())}) if len(orders) else []
 

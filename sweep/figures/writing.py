@@ -20,6 +20,7 @@ from sweep.cube.draws import families_of, shown_singly
 from sweep.errors import InputError
 from sweep.figures.drawing import Drawing, Unsupported, write_drawing
 from sweep.figures.draws import plot_draws
+from sweep.figures.estimates import plot_laws
 from sweep.figures.failure_curves import plot_failure, plot_horizon
 from sweep.figures.files import staging
 from sweep.figures.lazy_training import plot_gram, plot_movement, plot_training
@@ -51,6 +52,7 @@ def dataset_figures(rate: Rate) -> dict[str, Plot]:
         "failure": partial(plot_failure, rate=rate),
         "horizon": plot_horizon,
         "threshold": partial(plot_threshold, rate=rate),
+        "laws": partial(plot_laws, rate=rate),
         "phase": partial(plot_phase, rate=rate),
         "loss": plot_loss,
         "rate": plot_rate,

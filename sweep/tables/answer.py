@@ -12,13 +12,15 @@ from sweep.analysis.counting import finished, rate_multiple, verdicts_at
 from sweep.analysis.inference import Interval
 from sweep.analysis.inputs import ABSENT
 from sweep.analysis.obstacles import undecided_by_cause
+from sweep.analysis.rare import has_estimates
 from sweep.core.deciding.verdict import Verdict
 from sweep.cube import read_manifest
 from sweep.cube.draws import families_of, has_redrawn, shown_singly
 from sweep.cube.selection import is_searched, with_axes, with_constants
 from sweep.tables.draws import quantile_table
+from sweep.tables.estimates import widths_in_words
 from sweep.tables.formats import paragraph, to_text
-from sweep.tables.results import percent, success_in_words, threshold_table
+from sweep.tables.results import bracket_in_words, percent, success_in_words, threshold_table
 from sweep.wording.advice import Cause, explain_undecided
 from sweep.wording.numbers import counted, label, listing, power_of_ten
 from sweep.wording.success import method_in_words
@@ -54,6 +56,8 @@ def answer(
             rows = rows.drop(columns="log10_theorem_width")
             notes.insert(0, "ε is a probability over the data and the start together.")
         parts.append(_section(str(name), data, _table(rows, confidence), notes))
+        if has_estimates(data, rate):
+            parts.append(widths_in_words(data, rate, rows))
     parts.append(paragraph(" ".join(_about_study(cube, verdict, interval))))
     return "\n".join(parts)
 
@@ -90,15 +94,6 @@ def estimate_in_words(width: float) -> str:
     if math.isnan(width):
         return "too few seeds"
     return f"{width:.0f}" if width < math.inf else "not found"
-
-
-def bracket_in_words(above: float, upper: float) -> str:
-    """
-    >>> [bracket_in_words(*ends) for ends in [(64, 128), (0, 16), (512, math.inf), (0, math.inf)]]
-    ['above 64, at most 128', 'at most 16', 'above 512', 'unknown']
-    """
-    ends = {f"above {above:.0f}": above > 0, f"at most {upper:.0f}": upper < math.inf}
-    return ", ".join(words for words, known in ends.items() if known) or "unknown"
 
 
 def _demand(log10_width: float) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.cube.variables import RUN_DIMS
 from sweep.tables.formats import paragraph, to_text
+from sweep.wording.estimates import probability
 from sweep.wording.numbers import number, rounded
 from sweep.wording.rows import MOST_NAMED, RowNames
 
@@ -33,7 +34,14 @@ MOST_NEURONS = 4
 
 def replay_in_words(replay: "Replay") -> str:
     """The comparison with the store, then the explanation."""
-    labels = ", ".join(f"{axis} {replay.stored[axis].item()}" for axis in RUN_DIMS)
+    stored = replay.stored
+    labels = ", ".join(f"{axis} {stored[axis].item()}" for axis in RUN_DIMS if axis in stored)
+    if "rare" in stored:
+        labels += (
+            f", failing start {stored.rare.item()}, found by splitting at rate "
+            f"{number(stored.rare_rate.item())}. The cell's failure probability is estimated at "
+            f"{probability(stored.rare_estimate.item())}."
+        )
     names = RowNames(None if replay.rows is None else replay.rows.tolist())
     parts = [
         paragraph(f"Replay of {labels}") + _comparison(replay),

@@ -1,14 +1,18 @@
 """The two main analyses as tables, each with its caption in `attrs`."""
 
+import math
+
 import pandas as pd
 import xarray as xr
 
-from sweep.analysis import failure_probability, smallest_width
+from sweep.analysis import failure_probability, rare_width, smallest_width
 from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate, checked_rate
 from sweep.analysis.inference import Interval
 from sweep.analysis.inputs import select
+from sweep.analysis.rare import has_estimates
 from sweep.cube.selection import options_of
 from sweep.tables.frames import tidy
+from sweep.wording.estimates import NOT_CERTIFIED
 from sweep.wording.numbers import label
 from sweep.wording.success import fit_in_words, method_in_words
 
@@ -52,6 +56,11 @@ def threshold_table(
         "where the seeds are too few for epsilon. The theorem's width and largest eta are those of "
         f"{title_of(result_for(rate))}. {method_in_words(options_of(cube))}"
     ).rstrip()
+    if has_estimates(cube, rate):
+        estimated = rare_width(cube, rate)
+        for name in map(str, estimated):
+            table[f"rare_{name}"] = tidy(estimated)[name]
+        table.attrs["caption"] += f" The columns named rare use splitting too. {NOT_CERTIFIED}"
     return table
 
 
@@ -69,6 +78,15 @@ def for_readers(thresholds: pd.DataFrame) -> pd.DataFrame:
     table.insert(list(table).index("at_most"), "above", table.pop("above"))
     table.attrs["caption"] = thresholds.attrs["caption"].replace(BRACKET, "between the two bounds")
     return table
+
+
+def bracket_in_words(above: float, upper: float) -> str:
+    """
+    >>> [bracket_in_words(*ends) for ends in [(64, 128), (0, 16), (512, math.inf), (0, math.inf)]]
+    ['above 64, at most 128', 'at most 16', 'above 512', 'unknown']
+    """
+    ends = {f"above {above:.0f}": above > 0, f"at most {upper:.0f}": upper < math.inf}
+    return ", ".join(words for words, known in ends.items() if known) or "unknown"
 
 
 def result_for(rate: Rate) -> str:

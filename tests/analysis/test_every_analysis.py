@@ -21,11 +21,15 @@ COMBINES = {
     "smallest_width_quantiles": {"dataset", "width"},
     "smoothed_failure": {"width"},
     "width_slopes": {"width"},
+    "rare_width": {"width"},
+    "width_laws": {"width"},
     "largest_eta": {"eta"},
     "scaling_exponents": {"dataset", "width", "epsilon"},
 }
 LABELS = {"dataset": "data1", "width": 32, "eta": 0.2, "epsilon": 0.1, "seed": 3}
 LABELS |= {"step": 10, "probe": 10, "result": "theorem_4_3"}
+#: The analyses of splitting's estimates, whose intervals are of one kind.
+ESTIMATED = ("rare_failure", "rare_width", "width_laws")
 ARRAYS = [name for name in ANALYSES if name != "failed_seeds"]
 
 
@@ -94,7 +98,7 @@ def test_a_lazy_cube_read_in_blocks_gives_the_same(name, monkeypatch):
     xr.testing.assert_identical(analysis(name)(cube.chunk(seed=40)), expected)
 
 
-@pytest.mark.parametrize("name", ARRAYS)
+@pytest.mark.parametrize("name", [name for name in ARRAYS if name not in ESTIMATED])
 def test_intervals_are_anytime_unless_fixed_ones_are_asked_for(name):
     cube = CUBE.isel(eta=0)
     fixed, default = analysis(name)(cube, interval="fixed"), analysis(name)(cube)

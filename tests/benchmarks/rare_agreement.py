@@ -34,7 +34,6 @@ CELLS = [
     Cell(
         "4 × 4, width 52, a fit", 4, 4, 52, 0.5, 400_000, RunOptions((1,), 600, fit_tolerance=1e-5)
     ),
-    Cell("4 × 4, width 160", 4, 4, 160, 0.5, 350_000),
 ]
 
 

@@ -10,7 +10,7 @@ from sweep.cube.format.layout import Layout
 from sweep.cube.format.roots import json_object
 from sweep.cube.format.stored_array import StoredArray, count_nonzero, is_intact
 from sweep.cube.storage.folder import ROOT, Folder
-from sweep.cube.variables import EVENTS, RUNS, VARIABLES
+from sweep.cube.variables import SEALED, VARIABLES
 from sweep.errors import InputError
 
 ADVICE = "Nothing was changed. Restore the whole store from one backup, or use another store."
@@ -20,9 +20,9 @@ def require_accounted_for(folder: Folder, layout: Layout | None, keys: Collectio
     """Refuse a store whose files, `keys`, hold arrays or results that the layout does not know."""
     if layout:
         require_own_arrays(folder, layout, array_metadata(folder, VARIABLES))
-    for seal in (RUNS[-1].name, EVENTS[-1].name):
+    for seal in (group[-1].name for group in SEALED):
         files = [key for key in keys if re.fullmatch(rf"{seal}/(c\.)?[0-9.]+", key)]
-        if _has_unknown_results(folder, layout.arrays[seal] if layout else None, files):
+        if _has_unknown_results(folder, layout.arrays.get(seal) if layout else None, files):
             raise InputError(
                 f"{folder} holds results that its {ROOT} does not describe: that file is older "
                 f"than they are, or damaged. {ADVICE}"

@@ -15,10 +15,10 @@ from sweep.cube.variables import Variable
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Rows:
-    """The values of n runs, or of n starts. A variable that is left out gets its fill."""
+    """The values of n runs, starts or cells. A variable that is left out gets its fill."""
 
     group: tuple[Variable, ...]
-    positions: Integers  #: (4, n) positions on the store's axes
+    positions: Integers  #: (dims, n) positions on the store's axes
     values: Mapping[str, np.ndarray]  #: (n, ...) for each variable
 
     @property

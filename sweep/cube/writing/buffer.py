@@ -4,7 +4,7 @@ import threading
 
 from sweep.cube.format.layout import Layout
 from sweep.cube.storage.folder import Folder
-from sweep.cube.variables import EVENTS, RUNS
+from sweep.cube.variables import SEALED
 from sweep.cube.writing.blocks import Rows, write_results
 from sweep.errors import SweepError
 
@@ -43,7 +43,7 @@ class Buffer:
                 if self._timer:
                     self._timer.cancel()
                 taken, size, self._timer = list(self._waiting), self._bytes, None
-            for group in (EVENTS, RUNS):
+            for group in SEALED:
                 if batches := [results for results in taken if results.group is group]:
                     write_results(self.folder, self.layout, batches)
             with self._state:

@@ -27,8 +27,8 @@ from sweep.cube.storage.folder import PARTIAL, ROOT, SPARE_ROOT, Folder
 from sweep.cube.variables import (
     ADAPTIVE,
     COORDINATES,
-    EVENTS,
     RUNS,
+    SEALED,
     TABLES,
     TEXT,
     VARIABLES,
@@ -65,8 +65,8 @@ def prepare(
         _write_tables(folder, old, new, problems)
         if old:
             folder.write(survey.repairs)
-            _move(folder, old, new, RUNS)
-            _move(folder, old, new, EVENTS)
+            for group in SEALED:
+                _move(folder, old, new, group)
     except SweepError:
         with suppress(SweepError):  # A full disk gets its room back.
             _tidy(folder, old)
@@ -88,7 +88,7 @@ def _tidy(folder: Folder, layout: Layout | None) -> None:
         for array in layout.arrays.values():
             used.update(map(array.key, written_chunks(layout.manifest, array)))
     unused = [key for key in folder.all_keys() if key not in used and CHUNK_KEY.fullmatch(key)]
-    seals = (f"{RUNS[-1].name}/", f"{EVENTS[-1].name}/")
+    seals = tuple(f"{group[-1].name}/" for group in SEALED)
     folder.delete(key for key in unused if key.startswith(seals))
     folder.delete(key for key in unused if not key.startswith(seals))
 
@@ -161,7 +161,7 @@ def _move(folder: Folder, old: Layout, new: Layout, group: tuple[Variable, ...])
     ]
     if not moved:
         return
-    if math.prod(old.arrays[group[-1].name].shape) >= MANY_RUNS and group is RUNS:
+    if group is RUNS and math.prod(old.arrays[group[-1].name].shape) >= MANY_RUNS:
         logger.info("Rearranging %s for the new grid. This copies its results once.", folder)
     for block in arrays[-1].all_chunks():
         values_of = partial(translate, folder, old, new, chunk=block)

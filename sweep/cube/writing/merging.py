@@ -24,6 +24,7 @@ from sweep.cube.storage.folder import Folder
 from sweep.cube.storage.places import Store, folder_at, is_same_place
 from sweep.cube.variables import EVENTS, RUNS, Variable
 from sweep.cube.writing.choosing import Source, choose_results, place_of
+from sweep.cube.writing.estimates import copy_estimates
 from sweep.cube.writing.missing import Survey, undecided
 from sweep.cube.writing.writer import Writer, writer_after
 from sweep.datasets import Shared
@@ -74,6 +75,7 @@ def merge(stores: Iterable[Store], out: Store) -> xr.Dataset:
         for number, cube in enumerate(cubes[exists:], exists):
             _copy(writer, cube, RUNS, winners[place_of(manifest, cube)] == number)
             _copy(writer, cube, EVENTS, cube["events_known"].values)
+        copy_estimates(writer, cubes)
     return writer.cube()
 
 

@@ -15,7 +15,16 @@ from sweep.cube.format.stored_array import Chunk, StoredArray
 from sweep.cube.manifest import DatasetEntry, Manifest
 from sweep.cube.provenance import other_starts
 from sweep.cube.storage.folder import Folder
-from sweep.cube.variables import EVENTS, MEASURED, OF_DRAW, RUN_DIMS, RUNS, START_DIMS, Variable
+from sweep.cube.variables import (
+    ESTIMATES,
+    EVENTS,
+    MEASURED,
+    OF_DRAW,
+    RUN_DIMS,
+    RUNS,
+    START_DIMS,
+    Variable,
+)
 from sweep.datasets import Dataset
 from sweep.errors import InputError
 
@@ -58,6 +67,8 @@ class Survey:
             self._clear_finished(
                 events, self.old.manifest, START_DIMS[:3], self._finished_starts(self.old)
             )
+            if self.old.group(ESTIMATES):  # Going through their blocks notes the damaged ones.
+                list(self._sound_blocks(self.old, ESTIMATES))
         self.missing = Missing(runs, events, self.options)
 
     @property

@@ -17,7 +17,7 @@ from sweep.cube.provenance import installed_versions, joined_versions, require_s
 from sweep.cube.reading.reader import cube_of, read_cube, read_manifest, read_shared
 from sweep.cube.storage.folder import ROOT, SPARE_ROOT, Folder
 from sweep.cube.storage.places import Store, folder_at
-from sweep.cube.variables import EVENTS, RUN_DIMS, RUNS, TEXT, VARIABLES, Variable
+from sweep.cube.variables import EVENTS, RUNS, TEXT, VARIABLES, Variable
 from sweep.cube.writing.blocks import Rows
 from sweep.cube.writing.buffer import Buffer
 from sweep.cube.writing.growth import prepare
@@ -79,7 +79,7 @@ class Writer:
         labels: Sequence[ArrayLike],
         values: Mapping[str, ArrayLike],
     ) -> None:
-        """Buffer the values of the runs or starts that the labels broadcast to."""
+        """Buffer the values of the runs, starts or cells that the labels broadcast to."""
         seal, manifest = group[-1], self._layout.manifest
         on_axes = [manifest.find(*axis) for axis in zip(seal.dims, labels, strict=True)]
         positions = np.array(np.broadcast_arrays(*on_axes)).reshape(len(labels), -1)
@@ -99,9 +99,10 @@ class Writer:
         self._buffer.flush()
 
     def read(self, name: str) -> np.ndarray:
-        """A variable with one value a run, over the spec's own grid."""
+        """A variable with one value a run or a cell, over the spec's own grid."""
         self.flush()
-        return gather(self._folder, self._layout, name, [self._asked.axes[dim] for dim in RUN_DIMS])
+        labels = [self._asked.axes[dim] for dim in VARIABLES[name].dims]
+        return gather(self._folder, self._layout, name, labels)
 
     def cube(self) -> xr.Dataset:
         self.flush()
