@@ -15,6 +15,7 @@ import xarray as xr
 
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
+from sweep.analysis.rare import has_estimates
 from sweep.cube import Store, open_cube
 from sweep.cube.draws import families_of, shown_singly
 from sweep.errors import InputError
@@ -52,7 +53,6 @@ def dataset_figures(rate: Rate) -> dict[str, Plot]:
         "failure": partial(plot_failure, rate=rate),
         "horizon": plot_horizon,
         "threshold": partial(plot_threshold, rate=rate),
-        "laws": partial(plot_laws, rate=rate),
         "phase": partial(plot_phase, rate=rate),
         "loss": plot_loss,
         "rate": plot_rate,
@@ -140,7 +140,8 @@ def _jobs(cube: xr.Dataset, rate: Rate) -> Iterator[tuple[str, str, Plot]]:
         yield family, f"{prefix}-draws", partial(plot_draws, cube.sel(dataset=draws), rate=rate)
     for dataset, prefix in zip(singles, prefixes, strict=False):
         part = cube.sel(dataset=[dataset]) if len(datasets) > 1 else cube
-        for name, plot in dataset_figures(rate).items():
+        laws = {"laws": partial(plot_laws, rate=rate)} if has_estimates(part, rate) else {}
+        for name, plot in (dataset_figures(rate) | laws).items():
             yield dataset, f"{prefix}-{name}" if len(datasets) > 1 else name, partial(plot, part)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sweep import figures
+from sweep.figures import writing
 from tests.analysis.estimates import WIDTHS, estimated_cube, logarithmic
 
 
@@ -36,3 +37,10 @@ def test_the_laws_are_drawn_with_their_verdict():
     np.testing.assert_allclose(line.get_ydata(), 18 * np.log(line.get_xdata()), rtol=0.05)
     with pytest.raises(figures.Unsupported, match="sweep rare"):
         figures.plot_laws(estimated_cube().isel(width=[0, 1]))
+
+
+def test_the_report_has_the_laws_and_the_table_of_estimates(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "dataset_figures", lambda rate: {})
+    written = figures.write_figures(estimated_cube(), tmp_path)
+    assert [path.stem for path in written.figures] == ["laws"]
+    assert "Estimated failure probability" in written.report.read_text("utf-8")
