@@ -17,6 +17,7 @@ from sweep.core.deciding.verdict import Verdict
 from sweep.cube import read_manifest
 from sweep.cube.draws import families_of, has_redrawn, shown_singly
 from sweep.cube.selection import is_searched, with_axes, with_constants
+from sweep.tables.causes import with_causes
 from sweep.tables.draws import quantile_table
 from sweep.tables.estimates import widths_in_words
 from sweep.tables.formats import paragraph, to_text
@@ -51,7 +52,9 @@ def answer(
         data = cube.sel(dataset=name)
         if data.samples.isnull():  # `where` has masked the whole dataset
             continue
-        notes = [*_about_runs(data, verdict.sel(dataset=name), rate), *_about_brackets(rows, data)]
+        rows, causes = with_causes(rows, data, rate)
+        notes = [*_about_runs(data, verdict.sel(dataset=name), rate)]
+        notes += [*_about_brackets(rows, data), *causes]
         if has_redrawn(data):
             rows = rows.drop(columns="log10_theorem_width")
             notes.insert(0, "ε is a probability over the data and the start together.")
