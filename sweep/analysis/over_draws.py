@@ -155,6 +155,11 @@ def bracket_over_draws(
     return _ranked(lower, present, low, ends), _ranked(upper, present, high, ends)
 
 
+def confidence_of_a_draw(confidence: float) -> float:
+    """The level at which each draw's own bracket must close, for those of `QUANTILES` to."""
+    return float(1 - 2 * _level_of_a_draw(Inference.at(confidence), min(QUANTILES)).error)
+
+
 def _level_of_a_draw(inference: Inference, quantile: float) -> Inference:
     """The tests of each draw for the upper bound of a quantile q. The lower bound takes 1 − q.
 

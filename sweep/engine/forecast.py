@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sweep.analysis import seeds_to_certify
+from sweep.analysis.over_draws import confidence_of_a_draw
 from sweep.core.arrays import Booleans
 from sweep.core.deciding.verdict import StopReason
 from sweep.core.descend import descend
@@ -100,6 +101,9 @@ def _notes(study: LoadedSpec, predicted: Predictions) -> tuple[str, ...]:
         f"{len(grid.seeds):,} seeds {able} certify ε = {grid.epsilon[0]:g} at 95% confidence: "
         f"that takes at least {needed:,}, and more if a run fails."
     )
+    if study.has_large_family:
+        needed = seeds_to_certify(grid.epsilon[0], confidence_of_a_draw(0.95))
+        notes.append(f"Bounding the quantiles over the draws takes at least {needed:,} seeds.")
     return tuple(notes)
 
 

@@ -66,6 +66,8 @@ class GridBatch:
         ) -> _Computed:
             try:
                 problem = problem_of(seed)
+                if self.options.is_fit and not problem.y.any():
+                    raise DegenerateDraw("Every label is 0, so a fit would need a loss of 0.")
             except DegenerateDraw as fault:
                 events = np.full((len(self.epsilon), len(EVENTS)), np.nan) if with_events else None
                 return _Computed(self._degenerate(str(fault)) if trains else None, events)

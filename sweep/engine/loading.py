@@ -1,5 +1,6 @@
 """A spec with its data loaded and checked, before any store or cluster is touched."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from sweep.core.arrays import Floats
 from sweep.core.limits import run_bytes
 from sweep.core.model.problem import Problem
 from sweep.core.threads import one_blas_thread
+from sweep.cube.draws import FEW_DRAWS
 from sweep.datasets import Dataset, Redrawn, Shared
 from sweep.spec import Spec, load_spec
 from sweep.spec.schema import absolute_etas
@@ -48,6 +50,12 @@ class LoadedSpec:
                 name = data.family.name if data.family else data.name
                 examples.setdefault(name, []).append(shared)
         return examples
+
+    @property
+    def has_large_family(self) -> bool:
+        """Whether the answer for some datasets will be quantiles over their draws, and no more."""
+        sizes = Counter(data.family for data in self.datasets if data.family)
+        return max(sizes.values(), default=0) > FEW_DRAWS
 
     def task_bytes(self) -> int:
         """The memory of the largest run."""

@@ -17,7 +17,7 @@ from sweep.core.train import Run, trace
 from sweep.cube import Store, open_cube, possible_options, read_manifest, read_shared
 from sweep.cube.selection import narrow, with_axes, with_constants
 from sweep.cube.variables import RUN_DIMS, RUNS
-from sweep.datasets import DegenerateDraw, Redrawn
+from sweep.datasets import Redrawn
 from sweep.engine.rare_starts import kept_start
 from sweep.errors import InputError
 from sweep.spec.schema import absolute_etas
@@ -170,12 +170,10 @@ def _data_of(run: xr.Dataset, dataset: str, seed: int) -> tuple[Problem, Integer
     shared = read_shared(run, dataset)
     if not isinstance(shared, Redrawn):
         return shared, entry.rows
-    try:
-        data, problem = shared.draw(seed)
-    except DegenerateDraw as fault:
-        raise InputError(
-            f"That seed drew degenerate data, so nothing was trained. {fault}"
-        ) from None
+    if "stop_reason" in run and run.stop_reason.item() == StopReason.DEGENERATE:
+        fault = run.error.item() if "error" in run else ""
+        raise InputError(f"That draw is degenerate, so nothing was trained. {fault}")
+    data, problem = shared.draw(seed)
     return problem, data.rows
 
 

@@ -4,12 +4,15 @@ import itertools
 import logging
 import math
 import time
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
 from distributed import Client
 
 from sweep.analysis.adaptive import Goal, SearchPolicy, SearchState
+from sweep.analysis.inference import seeds_to_certify
+from sweep.analysis.over_draws import confidence_of_a_draw
 from sweep.core.arrays import Booleans, Integers
 from sweep.core.deciding.verdict import Verdict, classify
 from sweep.cube import Store, Writer
@@ -71,7 +74,7 @@ def search(
     """
     goal = Goal(factor, confidence, budget)
     study = load_with_data(spec)
-    rate = search_rate(study.spec, rate)
+    rate, goal = search_rate(study.spec, rate), _for_families(goal, study)
     cluster = ClusterChoice(client, workers, scheduler, study.spec.cluster)
     with writing(study, store, adaptive=True) as (writer, signals), listening(progress) as listener:
         work = _SearchRuns(study, writer, goal, rate)
@@ -87,6 +90,14 @@ def search(
             "may narrow them."
         )
     return writer.cube()
+
+
+def _for_families(goal: Goal, study: LoadedSpec) -> Goal:
+    """Quantiles over draws need stricter tests of each draw, so aim at those if the seeds allow."""
+    strict, grid = confidence_of_a_draw(goal.confidence), study.spec.grid
+    if study.has_large_family and len(grid.seeds) >= seeds_to_certify(grid.epsilon[0], strict):
+        return replace(goal, confidence=strict)
+    return goal
 
 
 def search_rate(spec: Spec, rate: float | None) -> float:

@@ -117,6 +117,23 @@ def test_a_search_asks_for_the_same_runs(client):
     assert sweep.smallest_width(searched).upper == 256
 
 
+def test_a_search_of_a_family_goes_on_until_its_quantiles_have_brackets(client):
+    spec = study(width=[512], eta=[0.5], epsilon=[0.25], seeds=60)
+    spec["datasets"] = {"a": BALL | {"samples": 2, "dim": 8, "seed": range(20)}}
+    cube = sweep.search(spec, client=client, progress=False)
+    assert (sweep.smallest_width_quantiles(cube, [0.1, 0.5]).upper == 512).all()
+    assert "quantiles over the draws takes at least" in sweep.plan(spec).notes[-1]
+
+
+def test_a_subset_whose_labels_are_all_zero_is_degenerate_for_a_fit(client):
+    table = {"x": X, "y": np.eye(7)[0], "samples": 2}
+    spec = redrawn({"a": table}, width=[8], eta=[0.5])
+    spec |= {"train": {}, "success": {"kind": "fit", "tolerance": 0.01, "steps": 100}}
+    reasons = sweep.run(spec, client=client, progress=False).stop_reason.values.ravel()
+    zero = [not load(**table, seed=seed).y.any() for seed in range(12)]
+    assert (reasons == StopReason.DEGENERATE).tolist() == zero != [True] * 12
+
+
 def test_the_plan_times_draws_and_warns_by_them():
     spec = redrawn(eta=[1.5])
     forecast = sweep.plan(spec)
