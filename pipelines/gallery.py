@@ -21,6 +21,7 @@ def _of(dataset: str, plot: Callable[..., figures.Drawing]) -> Callable[..., fig
 
 
 IMAGES: dict[str, list[Part]] = {
+    "draws": [("draws", figures.plot_draws, 1), ("redraw", figures.plot_failure, 1)],
     "headline": [("threshold", figures.plot_failure, 1), ("threshold", figures.plot_threshold, 1)],
     "horizon": [("threshold", figures.plot_horizon, 1), ("phase", figures.plot_phase, 1)],
     "rate": [("wide", figures.plot_loss, 1), ("wide", figures.plot_rate, 1)],

@@ -15,7 +15,7 @@ from sweep.analysis.inference import Interval
 from sweep.core.deciding.verdict import Verdict
 from sweep.core.options import RunOptions
 from sweep.cube import read_manifest, read_setting
-from sweep.cube.draws import families_of, large_families, of_each_run, shown_singly
+from sweep.cube.draws import families_of, has_redrawn, large_families, of_each_run, shown_singly
 from sweep.cube.selection import is_searched, options_of, with_axes, with_constants
 from sweep.errors import InputError
 from sweep.figures.drawing import Unsupported
@@ -114,9 +114,11 @@ class View:
     def title(self) -> str:
         """The dataset and the η, where there is one of them."""
         datasets, etas = self.labels("dataset"), self.labels("eta")
-        parts = [datasets[0]] if len(datasets) == 1 else [f"{len(datasets)} datasets"]
-        if whole := [name for name, draws in families_of(self.cube).items() if draws == datasets]:
-            parts = parts if len(datasets) == 1 else [f"{whole[0]}, {len(datasets)} draws"]
+        whole = [name for name, draws in families_of(self.cube).items() if draws == datasets]
+        if len(datasets) == 1:
+            parts = [datasets[0], "redrawn"] if has_redrawn(self.cube) else [datasets[0]]
+        else:
+            parts = [*whole, f"{len(datasets)} {'draws' if whole else 'datasets'}"]
         return ", ".join(parts + [self.eta_words(eta) for eta in etas if len(etas) == 1])
 
     def caption(self, *sentences: str) -> str:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import sweep
+from tests.analysis.cubes import cube_of, failing
 from tests.datasets.loading import load
 
 ROOT = Path(__file__).parents[2]
@@ -31,7 +32,12 @@ def test_two_draws_of_the_builtin_shape_differ_as_grossly_as_documented():
     assert failures(hardest) >= RUNS - (100 - counts[hardest]) > RUNS / 2
 
 
-def test_the_readme_gives_the_range_over_the_draws():
-    counts = documented_failures()
-    readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
-    assert f"width 128 fails from {min(counts)} to {max(counts)}% of the time" in readme
+def test_the_readmes_headline_follows_from_the_documented_counts():
+    page = (ROOT / "docs/results.md").read_text("utf-8")
+    (row,) = re.findall(r"^\| Runs that fail, of 1,000 \|(.*)\|$", page, re.M)
+    widths = sweep.load_spec(ROOT / "pipelines/redraw.toml").grid.width
+    verdicts = failing([int(count) for count in row.split("|")], 1000)
+    found = sweep.smallest_width(cube_of(verdicts, width=widths, epsilon=[0.05]), interval="fixed")
+    above, upper = found.above.item(), found.upper.item()
+    claim = f"width {upper:,.0f} fails at most 5% of the time and width {above:.0f} more often"
+    assert claim in " ".join((ROOT / "README.md").read_text("utf-8").split())
