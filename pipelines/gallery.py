@@ -23,6 +23,9 @@ def _of(dataset: str, plot: Callable[..., figures.Drawing]) -> Callable[..., fig
 IMAGES: dict[str, list[Part]] = {
     "draws": [("draws", figures.plot_draws, 1), ("redraw", figures.plot_failure, 1)],
     "headline": [("threshold", figures.plot_failure, 1), ("threshold", figures.plot_threshold, 1)],
+    "rare": [
+        ("rare", _of("draws-seed0", plot), 1) for plot in (figures.plot_failure, figures.plot_laws)
+    ],
     "horizon": [("threshold", figures.plot_horizon, 1), ("phase", figures.plot_phase, 1)],
     "rate": [("wide", figures.plot_loss, 1), ("wide", figures.plot_rate, 1)],
     "gram": [("wide", figures.plot_gram, 3)],

@@ -10,9 +10,10 @@ from tests.benchmarks.search import DATA, cpu_seconds
 FACTOR = 4.0
 SMALL = {"kind": "sphere", "samples": 4, "dim": 4}
 REFERENCE = {"path": DATA}
-#: Cells that fail with a probability near the first number: the data, the width, η, and the target.
+#: For each probability, a cell that fails no more often: its data, width and η, then the target.
+#: Plain seeds are charged only for that probability, and splitting for the cell as it is.
 RATIOS = {3e-5: (SMALL, 160, 0.35, "≥ 10"), 1e-6: (SMALL, 228, 0.35, "≥ 100")}
-BILLION = (REFERENCE, 384, 0.6)
+BILLION = (REFERENCE, 350, 0.6)
 
 
 def spec(data: dict, width: int, eta: float, seeds: int, epsilon: float = 1e-10) -> dict:
@@ -41,7 +42,7 @@ def against_seeds(probability: float, tiny: bool) -> list[Row]:
     plain = (many - few) / (seeds - seeds // 6) * failures_needed() / probability
     found, seconds = timed(sweep.rare, spec(data, width, eta, seeds // 6), workers=1, factor=FACTOR)
     return [
-        *described(f"A cell near {probability:g}", found, seconds),
+        *described(f"A cell at or below {probability:g}", found, seconds),
         Row(
             f"  plain seeds' CPU time at {probability:g} ÷ splitting's",
             plain / seconds,
