@@ -13,6 +13,7 @@ import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401
 
 from sweep.core.arrays import Floats
+from sweep.core.code_cache import CodeCache
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -51,9 +52,8 @@ def _compile(
     options: dict[str, Any] = {"fastmath": liberties | {"nsz"}, "_nrt": counts_references}
     decorate = numba.njit(nogil=True, error_model="numpy", **options)
     dispatcher: Any = decorate(function)
-    # There is no cache with the JIT off, or where not even the home folder is writable.
-    with suppress(AttributeError, RuntimeError):
-        dispatcher.enable_caching()
+    with suppress(RuntimeError):  # There is no cache where not even the home folder is writable.
+        dispatcher._cache = CodeCache(function)
     return dispatcher
 
 
