@@ -5,7 +5,6 @@ import os
 import pickle
 import re
 import threading
-import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,6 +12,7 @@ import pytest
 import xarray as xr
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
+from werkzeug.wrappers import Response
 
 from sweep.cube import open_cube
 from sweep.cube.storage import lease, s3
@@ -29,6 +29,8 @@ class Network:
     def __init__(self):
         self.server = DomainDispatcherApplication(create_backend_app)
         self.hold("")
+        #: Given a request, it may change it, or return a reply to send in place of the server's.
+        self.quirk = lambda request: None
 
     def hold(self, pattern):
         """Hold the next request that matches, until `restored` is set."""
@@ -41,10 +43,18 @@ class Network:
             self.patterns = []
             self.cut.set()
             self.restored.wait(120)
-        return self.server(request, respond)
+        return (self.quirk(request) or self.server)(request, respond)
 
 
 NETWORK = Network()
+
+
+def refusal(status, code):
+    return Response(f"<Error><Code>{code}</Code><Message>{code}</Message></Error>", status)
+
+
+def is_conditional(request):
+    return "HTTP_IF_MATCH" in request or "HTTP_IF_NONE_MATCH" in request
 
 
 @pytest.fixture(scope="module")
@@ -83,8 +93,8 @@ def elsewhere(store, monkeypatch):
     """A writer on another machine, which has taken the lease and does not renew it."""
     folder = s3.S3Folder(store)
     with monkeypatch.context() as patch:
-        patch.setattr(lease, "_machine", lambda: "another")
-        folder._lease = lease.Lease(folder)
+        patch.setattr(lease, "this_machine", lambda: "another")
+        folder._lease = s3.S3Lease(folder)
         folder._lease.take()
     return folder
 
@@ -108,16 +118,19 @@ def test_a_live_writer_blocks_and_a_dead_one_does_not(store):
     assert_one_writer_until_killed(store)
 
 
-def test_a_fresh_lease_of_another_machine_is_respected(store, elsewhere):
-    with pytest.raises(InputError, match="Another sweep is writing"):
+def test_a_live_writer_on_another_machine_is_respected(store, elsewhere, monkeypatch):
+    monkeypatch.setattr(lease, "BEAT_SECONDS", 0.05)
+    with (
+        lease.renewing(elsewhere._lease.renew),
+        pytest.raises(InputError, match=f"Another sweep is writing.*{LOCK}"),
+    ):
         complete(store, study())
     assert elsewhere.names() == [LOCK]
 
 
 def test_a_silent_writer_is_waited_out_and_cannot_write_afterwards(store, elsewhere, monkeypatch):
-    monkeypatch.setattr(lease, "BEAT_SECONDS", 0.1)
-    monkeypatch.setattr(lease, "LEASE_SECONDS", 1.5)
-    time.sleep(1.1)
+    monkeypatch.setattr(lease, "BEAT_SECONDS", 0.2)
+    monkeypatch.setattr(lease, "LEASE_SECONDS", 0.5)
     with s3.S3Folder(store).lock(), pytest.raises(SweepError, match="took over"):
         elsewhere.write({"verdict/c.0.0.0.0": b"late"})
     with pytest.raises(SweepError, match="took over"):
@@ -175,3 +188,90 @@ def test_a_bucket_that_does_not_exist_is_named(bucket):
         complete("s3://absent/study", study())
     with pytest.raises(InputError, match="no store at"):
         open_cube(f"{bucket}/nothing")
+
+
+def test_lost_replies_lose_no_lease(store, elsewhere, monkeypatch):
+    """The server obeys, and the client's second attempt is told that its condition is stale."""
+    lost = []
+
+    def lose_reply(request):
+        if request["REQUEST_METHOD"] == "PUT" and is_conditional(request):
+            lost.append(Response.from_app(NETWORK.server, request, buffered=True).status_code)
+            return refusal(412, "PreconditionFailed")
+        return None
+
+    monkeypatch.setattr(NETWORK, "quirk", lose_reply)
+    monkeypatch.setattr(lease, "LEASE_SECONDS", -1)
+    with (folder := s3.S3Folder(store)).lock():
+        folder._lease.renew()
+        folder.write({"steps/c.0": b"kept"})
+    assert lost.count(200) >= 2
+    assert folder.all_keys() == ["steps/c.0"]
+
+
+@pytest.mark.parametrize("code", ["ConditionalRequestConflict", "OperationAborted"])
+def test_a_conflict_is_tried_again(store, monkeypatch, code):
+    seen = set()
+
+    def conflict_at_first(request):
+        line = request["REQUEST_METHOD"], request["PATH_INFO"]
+        if line in seen or not (is_conditional(request) or "HTTP_X_AMZ_COPY_SOURCE" in request):
+            return None
+        seen.add(line)
+        return refusal(409, code)
+
+    monkeypatch.setattr(NETWORK, "quirk", conflict_at_first)
+    with (folder := s3.S3Folder(store)).lock():
+        folder.write({"steps/c.0": b"kept", "steps/c.1": b"deleted"})
+        folder.delete(["steps/c.1"])
+    assert folder.all_keys() == ["steps/c.0"]
+
+
+def test_a_server_that_wants_etags_without_quotes_works(store, elsewhere, monkeypatch):
+    refused = []
+
+    def no_quotes(request):
+        if '"' in (tag := request.get("HTTP_IF_MATCH", "")):
+            refused.append(tag)
+            return refusal(412, "PreconditionFailed") if len(refused) < 20 else refusal(403, "Loop")
+        if tag:
+            request["HTTP_IF_MATCH"] = f'"{tag}"'
+        return None
+
+    monkeypatch.setattr(NETWORK, "quirk", no_quotes)
+    monkeypatch.setattr(lease, "LEASE_SECONDS", -1)
+    with (folder := s3.S3Folder(store)).lock():
+        folder.write({"steps/c.0": b"kept", "steps/c.1": b"deleted"})
+        folder.delete(["steps/c.1"])
+    assert folder.all_keys() == ["steps/c.0"]
+
+
+@pytest.mark.parametrize("header", ["HTTP_IF_MATCH", "HTTP_IF_NONE_MATCH"])
+@pytest.mark.parametrize(
+    "reply",
+    [None, refusal(412, "PreconditionFailed"), refusal(501, "NotImplemented")],
+    ids=["ignored", "never met", "not implemented"],
+)
+def test_a_server_without_conditional_writes_is_refused(store, monkeypatch, header, reply):
+    requests = []
+
+    def mishandle(request):
+        requests.append(request["PATH_INFO"])
+        if len(requests) > 40:
+            return refusal(403, "Loop")
+        return reply if request.pop(header, None) else None
+
+    monkeypatch.setattr(NETWORK, "quirk", mishandle)
+    monkeypatch.setattr(lease, "BEAT_SECONDS", 0.01)
+    with pytest.raises(InputError, match="conditional writes"):
+        complete(store, study())
+    assert s3.S3Folder(store).all_keys() == []
+
+
+def test_a_denied_request_names_the_permissions(store, monkeypatch):
+    def read_only(request):
+        return refusal(403, "AccessDenied") if request["REQUEST_METHOD"] == "PUT" else None
+
+    monkeypatch.setattr(NETWORK, "quirk", read_only)
+    with pytest.raises(SweepError, match=r"AccessDenied.*s3:ListBucket.*s3:DeleteObject"):
+        complete(store, study())

@@ -49,11 +49,12 @@ class Folder(ABC):
 
     @abstractmethod
     def lock(self) -> AbstractContextManager[object]:
-        """Be the only writer, or raise at once."""
+        """Be the only writer, or raise if another one is alive."""
 
-    def busy(self, advice: str = "") -> InputError:
+    def busy(self, lock: str = LOCK) -> InputError:
         return InputError(
-            f"Another sweep is writing to {self}. Let it finish, or use another store.{advice}"
+            f"Another sweep is writing to {self}, and holds {lock} there. "
+            "Let it finish, or use another store."
         )
 
     def lost(self) -> SweepError:
@@ -68,14 +69,17 @@ class Folder(ABC):
         try:
             yield
         except self.faults as error:
-            cause = str(getattr(error, "strerror", None) or error).rstrip(".")
             raise SweepError(
-                f"Cannot {action} {self}: {cause}. What it holds is safe; fix that and try again."
+                f"Cannot {action} {self}: {self.cause_of(error)}. "
+                "What it holds is safe; fix that and try again."
             ) from error
 
+    def cause_of(self, error: Exception) -> str:
+        return str(getattr(error, "strerror", None) or error).rstrip(".")
 
-def staging_name() -> str:
-    return f"sweep.{uuid.uuid4().hex}{PARTIAL}"
+
+def staging_name(*labels: object) -> str:
+    return ".".join(["sweep", *map(str, labels), uuid.uuid4().hex]) + PARTIAL
 
 
 def is_staging(name: str) -> bool:

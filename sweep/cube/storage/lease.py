@@ -1,88 +1,97 @@
-"""The lease that keeps the writer of a store on S3 the only one."""
+"""Leases keep a writer the only one where the operating system holds no lock for it.
 
+A writer renews its lease while it lives. The next one takes over when the renewals have stopped.
+"""
+
+import logging
 import os
 import socket
 import threading
 import time
 import uuid
-from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 import psutil
 
-from sweep.cube.storage.folder import LOCK
-from sweep.errors import SweepError
+from sweep.cube.storage.folder import Folder
 
-if TYPE_CHECKING:
-    from sweep.cube.storage.s3 import S3Folder
+logger = logging.getLogger("sweep")
 
 #: A writer renews its lease this often, and loses it after LEASE_SECONDS of silence.
 BEAT_SECONDS = 3.0
 LEASE_SECONDS = 30.0
 
 
-class Lease:
-    """An object that conditional writes hand to one writer, who must keep renewing it."""
+class Holder(NamedTuple):
+    """The process that holds a lease."""
 
-    def __init__(self, folder: "S3Folder") -> None:
-        self._folder = folder
-        self._holder = {"machine": _machine(), "pid": str(os.getpid()), "writer": uuid.uuid4().hex}
+    machine: str
+    pid: int
 
-    def take(self) -> None:
-        while not self._put(IfNoneMatch="*"):
-            if (held := self._folder.head(LOCK)) is None:
-                continue
-            if self._is_ours(held):  # The reply was lost, and the request was sent again.
-                return
-            # Both times are the server's, so the writers' clocks need not agree.
-            now = parsedate_to_datetime(held["ResponseMetadata"]["HTTPHeaders"]["date"])
-            silence = (now - held["LastModified"]).total_seconds()
-            if silence > LEASE_SECONDS or _died_here(held["Metadata"]):
-                if self._put(IfMatch=held["ETag"]):
-                    return
-            elif silence <= 3 * BEAT_SECONDS:
-                raise self._folder.busy(f" If it has died, retry in {4 * BEAT_SECONDS:.0f} s.")
-            else:
-                time.sleep(BEAT_SECONDS)
+    @classmethod
+    def this_process(cls) -> "Holder":
+        return cls(this_machine(), os.getpid())
 
-    def confirm(self) -> str:
-        """Ask the server whether the lease is still ours, and return its ETag."""
-        if not self._is_ours(held := self._folder.head(LOCK)):
-            raise self._folder.lost()
-        return held["ETag"]
+    def is_here(self) -> bool:
+        return self.machine == this_machine()
 
-    def keep(self, finished: threading.Event) -> None:
-        """Renew the lease until `finished` is set. The next write reports a failure that lasts."""
+    def died_here(self) -> bool:
+        try:
+            return self.is_here() and psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+
+class Sighting(NamedTuple):
+    """Another writer's lease, at one moment."""
+
+    holder: Holder
+    renewal: str  #: changes whenever the lease is renewed
+    silence: float  #: the seconds since then, by the storage's clock
+
+
+def wait_out(folder: Folder, name: str, look: Callable[[], Sighting | None]) -> Sighting | None:
+    """Wait until the lease called `name` is gone or has run out, and return how it was last seen.
+
+    It raises as soon as the holder shows a sign of life.
+    """
+    first = seen = look()
+    while first and seen and seen.silence <= LEASE_SECONDS and not seen.holder.died_here():
+        runs_here = seen.holder.is_here() and seen.silence <= 3 * BEAT_SECONDS
+        if runs_here or seen.renewal != first.renewal:
+            raise folder.busy(name)
+        if seen is first:
+            logger.warning(
+                f"Another sweep holds {name} in {folder}. "
+                f"Waiting up to {LEASE_SECONDS - seen.silence:.0f} s to see whether it has died."
+            )
+        time.sleep(BEAT_SECONDS / 3)
+        seen = look()
+    return seen
+
+
+@contextmanager
+def renewing(renew: Callable[[], None]) -> Iterator[None]:
+    """Call `renew` at every beat, from another thread."""
+    finished = threading.Event()
+
+    def keep() -> None:
         while not finished.wait(BEAT_SECONDS):
-            with suppress(SweepError, *self._folder.faults):
-                self._put(IfMatch=self.confirm())
+            renew()
 
-    def release(self) -> None:
-        if self._is_ours(held := self._folder.head(LOCK)):
-            self._folder.call_if("delete_object", LOCK, IfMatch=held["ETag"])
-
-    def _is_ours(self, held: Any) -> bool:
-        return held is not None and held["Metadata"].get("writer") == self._holder["writer"]
-
-    def _put(self, **condition: str) -> bool:
-        body = uuid.uuid4().hex  # A new body gives a new ETag.
-        options = {"Body": body, "Metadata": self._holder, **condition}
-        return self._folder.call_if("put_object", LOCK, **options) is not None
+    beat = threading.Thread(target=keep, daemon=True)
+    beat.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        beat.join()
 
 
-def _machine() -> str:
+def this_machine() -> str:
     """Names the place within which a process id means one process."""
     namespace = Path("/proc/self/ns/pid").resolve().name  # Containers may share a host name.
     return uuid.uuid5(uuid.NAMESPACE_DNS, f"{socket.gethostname()} {namespace}").hex
-
-
-def _died_here(holder: Mapping[str, str]) -> bool:
-    if holder.get("machine") != _machine():
-        return False
-    try:
-        return psutil.Process(int(holder["pid"])).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True

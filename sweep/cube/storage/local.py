@@ -1,19 +1,11 @@
 """A store in a folder of the file system."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from sweep.cube.storage.folder import (
-    LOCK,
-    ROOT,
-    SPARE_ROOT,
-    Folder,
-    is_staging,
-    staging_name,
-)
+from sweep.cube.storage.folder import ROOT, SPARE_ROOT, Folder
 from sweep.errors import InputError
 
 
@@ -92,22 +84,11 @@ class LocalFolder(Folder):
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """The operating system holds the lock, and drops it when its process dies."""
-        import filelock  # Readers do without it.
+        from sweep.cube.storage.local_lock import sole_staging  # Readers do without its imports.
 
         with ExitStack() as held:
             with self.explaining("write to"):
-                self.path.mkdir(parents=True, exist_ok=True)
-                try:
-                    held.enter_context(filelock.FileLock(self.path / LOCK, 0, thread_local=False))
-                except filelock.Timeout:
-                    raise self.busy() from None
-                for abandoned in filter(is_staging, self.names()):
-                    shutil.rmtree(self.path / abandoned)
-                staging = self.path / staging_name()
-                staging.mkdir()
-            held.callback(shutil.rmtree, staging, ignore_errors=True)
-            self._staging = staging
+                self._staging = held.enter_context(sole_staging(self, self.path))
             try:
                 yield
             finally:

@@ -1,23 +1,31 @@
 """A store under `s3://`."""
 
 import os
-import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
+from http import HTTPStatus
 from typing import Any
 
 from botocore.exceptions import BotoCoreError
 from s3fs import S3FileSystem
 
 from sweep.cube.storage.folder import Folder, is_staging, staging_name
-from sweep.cube.storage.lease import Lease
+from sweep.cube.storage.lease import renewing
+from sweep.cube.storage.s3_lease import S3Lease
 from sweep.errors import InputError
 
 PARALLEL_REQUESTS = 16
 #: S3 deletes at most this many objects in one request.
 DELETIONS_AT_ONCE = 1000
+#: The seconds to pause before each new attempt at a request that clashed with another.
+CONFLICT_PAUSES = (0.05, 0.2, 1.0, 4.0)
+PERMISSIONS = (
+    "Reading needs s3:ListBucket and s3:GetObject, and writing also s3:PutObject and "
+    "s3:DeleteObject"
+)
 
 
 class S3Folder(Folder):
@@ -31,13 +39,17 @@ class S3Folder(Folder):
             raise InputError(f"{url} names no bucket. Write s3://bucket/study.zarr.")
         self.location = f"s3://{self.path}"
         self.files = _client(*(item for item in os.environ.items() if item[0].startswith("AWS_")))
-        self._lease: Lease | None = None
+        self._lease: S3Lease | None = None
 
     def __str__(self) -> str:
         return self.location
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return S3Folder, (str(self),)
+
+    def cause_of(self, error: Exception) -> str:
+        cause = super().cause_of(error)
+        return f"{cause}. {PERMISSIONS}" if isinstance(error, PermissionError) else cause
 
     def read(self, keys: Iterable[str]) -> list[bytes | None]:
         paths = [f"{self.path}/{key}" for key in keys]
@@ -77,9 +89,9 @@ class S3Folder(Folder):
             heads = dict(zip(keys, _in_parallel(self.head, keys), strict=True))
             self._held_lease().confirm()
             tags = {key: head["ETag"] for key, head in heads.items() if head}
-            _in_parallel(lambda key: self.call_if("delete_object", key, IfMatch=tags[key]), tags)
+            _in_parallel(lambda key: self.call_if("delete_object", key, tags[key]), tags)
 
-    def _held_lease(self) -> Lease:
+    def _held_lease(self) -> S3Lease:
         assert self._lease, "Only the holder of the lock may write."
         return self._lease
 
@@ -90,7 +102,8 @@ class S3Folder(Folder):
             bucket = addresses[0]["Bucket"]
             reply = self.files.call_s3("delete_objects", Bucket=bucket, Delete=objects)
             if errors := reply.get("Errors"):
-                raise OSError(errors[0]["Message"])
+                kind = PermissionError if errors[0].get("Code") == "AccessDenied" else OSError
+                raise kind(errors[0]["Message"])
 
     def _address(self, key: str) -> dict[str, str]:
         bucket, _, full_key = f"{self.path}/{key}".partition("/")
@@ -98,17 +111,31 @@ class S3Folder(Folder):
 
     def call(self, method: str, key: str, **options: object) -> Any:
         """One request of the S3 API, about one of the store's objects."""
-        return self.files.call_s3(method, **self._address(key), **options)
+        request = partial(self.files.call_s3, method, **self._address(key), **options)
+        for pause in CONFLICT_PAUSES:
+            try:
+                return request()
+            except OSError as error:
+                if _status(error) != HTTPStatus.CONFLICT:
+                    raise
+            time.sleep(pause)
+        return request()
 
-    def call_if(self, method: str, key: str, **options: object) -> Any:
-        """A conditional request. The reply is None if its condition did not hold."""
-        try:
-            return self.call(method, key, **options)
-        except OSError as error:
-            code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")
-            if code in ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"):
-                return None
-            raise
+    def call_if(self, method: str, key: str, etag: str | None, **options: object) -> None:
+        """A request that does nothing unless the object has this ETag or, for None, is absent."""
+        # ETags come in quotes, but some servers match them only without.
+        conditions = (
+            [{"IfMatch": etag}, {"IfMatch": etag.strip('"')}] if etag else [{"IfNoneMatch": "*"}]
+        )
+        for condition in conditions:
+            try:
+                self.call(method, key, **condition, **options)
+            except OSError as error:
+                is_gone = etag and isinstance(error, FileNotFoundError)
+                if not (is_gone or _status(error) == HTTPStatus.PRECONDITION_FAILED):
+                    raise
+            else:
+                return
 
     def head(self, key: str) -> Any:
         """An object's headers, or None if there is no such object."""
@@ -129,22 +156,21 @@ class S3Folder(Folder):
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        lease = Lease(self)
-        with self.explaining("write to"):
-            lease.take()
-        self._lease = lease
-        finished = threading.Event()
-        beat = threading.Thread(target=lease.keep, args=[finished], daemon=True)
-        beat.start()
-        try:
+        lease = S3Lease(self)
+        with ExitStack() as held:
             with self.explaining("write to"):
+                lease.take()
+                held.callback(lease.release)
+                self._lease = lease
+                held.enter_context(renewing(lease.renew))
                 self._discard([key for key in self.all_keys() if is_staging(key.split("/")[0])])
             yield
-        finally:
-            finished.set()
-            beat.join()
-            with suppress(*self.faults):  # A lease that is left behind runs out.
-                lease.release()
+
+
+def _status(error: OSError) -> int | None:
+    """The HTTP status of the reply that s3fs turned into this error."""
+    reply = getattr(error.__cause__, "response", None) or {}
+    return reply.get("ResponseMetadata", {}).get("HTTPStatusCode")
 
 
 def _in_parallel(request: Callable[[str], Any], keys: Iterable[str]) -> list[Any]:
