@@ -26,7 +26,7 @@ class CodeCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         stem = Path(self.cache_path, self._impl.filename_base)
-        self._cache_file = _Files(stem, self._impl.locator.get_source_stamp())
+        self._cache_file: Any = _Files(stem, self._impl.locator.get_source_stamp())
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):
