@@ -42,6 +42,8 @@ class Leap(NamedTuple):
 class Leaper:
     """A network, with its sliding pairs and the kernel that steers its leaps."""
 
+    _landing: Landing
+
     def __init__(self, network: Network) -> None:
         self.network = network
         self._make_room()
