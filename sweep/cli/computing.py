@@ -33,10 +33,14 @@ def init(
 
 def plan(spec: parameters.SpecOrBuiltin = None, store: parameters.StoreOfSpec = None) -> None:
     """Show what a run would compute and cost."""
+    from rich.console import Console
+
     from sweep.tables.cost import forecast_in_words
 
     study, store = read_spec(spec), _store_of(spec, store)
-    show(forecast_in_words(sweep.plan(study, store), store))
+    with Console(stderr=True).status("Timing a sample of the runs (the first use also compiles)"):
+        forecast = sweep.plan(study, store)
+    show(forecast_in_words(forecast, store))
 
 
 def run(

@@ -1,36 +1,21 @@
 """What a run would compute and cost. Nothing is written."""
 
-import math
-import time
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from sweep.analysis import seeds_to_certify
 from sweep.analysis.over_draws import confidence_of_a_draw
-from sweep.core.arrays import Booleans
-from sweep.core.deciding.verdict import StopReason
-from sweep.core.descend import descend
-from sweep.core.model.problem import Problem, make_problem
-from sweep.core.model.start import draw_start
-from sweep.core.options import RunOptions
-from sweep.core.stepping.costs import LOG_SHRINKAGE
-from sweep.core.threads import one_blas_thread
 from sweep.cube import Store, store_bytes, survey
-from sweep.datasets import DegenerateDraw, Redrawn, Shared, problem_at
+from sweep.engine.calibration import Calibration, Seconds, calibrate
 from sweep.engine.cautions import cautions
-from sweep.engine.clusters import memory_shortage
+from sweep.engine.clusters import WORKER_BYTES, memory_shortage
 from sweep.engine.loading import LoadedSpec, SpecLike, load_with_data
 from sweep.engine.predictions import Predictions, about_predictions, predicted_widths
 
-#: The calibration times a sample of the missing runs, and gives up on each after a moment.
-SAMPLED_RUNS = 64
-CALIBRATION_SECONDS = 10.0
-RUN_SECONDS = 0.7
-#: A cell whose run takes longer than this is timed only once.
-DEAR_SECONDS = 0.1
-#: A larger network is timed at this many (neuron, sample) pairs, and scaled.
-MOST_PAIRS = 2**22
+#: From this much CPU time on, the notes say what would make a study cheaper.
+DEAR_SECONDS = 600.0
 
 
 @dataclass(frozen=True)
@@ -41,7 +26,11 @@ class Forecast:
     done: int
     missing: int
     cpu_seconds: float  #: of the missing runs, from a short calibration on this machine
+    cpu_range: tuple[float, float]  #: about two standard errors around `cpu_seconds`
+    #: The CPU seconds of each (dataset, width) that has missing runs: `likely`, `low` and `high`.
+    cpu_by_width: dict[tuple[str, int], Seconds]
     task_bytes: int  #: an upper estimate of the largest run's memory
+    worker_bytes: int  #: what a worker needs besides
     store_bytes: int
     #: The smallest width for ε = 0.1 that each dataset predicts, or each draw of a family.
     predicted_widths: Predictions
@@ -69,15 +58,19 @@ def plan(spec: SpecLike, store: Store | None = None) -> Forecast:
     missing = survey(store, study.spec, study.datasets)
     count = int(np.count_nonzero(missing.runs))
     predicted = predicted_widths(study)
+    cost = calibrate(study, missing.runs, missing.options)
     return Forecast(
         runs=missing.runs.size,
         done=missing.runs.size - count,
         missing=count,
-        cpu_seconds=count * _mean_seconds(study, missing.runs, missing.options) if count else 0.0,
+        cpu_seconds=cost.total.likely,
+        cpu_range=(cost.total.low, cost.total.high),
+        cpu_by_width=cost.by_width,
         task_bytes=study.task_bytes(),
+        worker_bytes=WORKER_BYTES,
         store_bytes=store_bytes(missing.runs.size, missing.options, study.datasets),
         predicted_widths=predicted,
-        notes=_notes(study, predicted),
+        notes=(*_savings(study, cost), *_notes(study, predicted)),
     )
 
 
@@ -107,64 +100,25 @@ def _notes(study: LoadedSpec, predicted: Predictions) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _mean_seconds(study: LoadedSpec, missing: Booleans, options: RunOptions) -> float:
-    """The mean CPU time of the missing runs, from a sample."""
-    runs, names, grid = np.flatnonzero(missing), list(study.problems), study.spec.grid
-    # Steps of the golden ratio spread evenly, wherever the deadline cuts the sample short.
-    golden = (0.5 + np.arange(SAMPLED_RUNS) * (math.sqrt(5) - 1) / 2) % 1
-    sample = np.unravel_index(runs[(golden * len(runs)).astype(int)], missing.shape)
-    seconds: list[float] = []
-    dear: dict[tuple[int, int, int], float] = {}
-    with one_blas_thread():
-        _run_seconds(make_problem([[1, 0], [1, 1]], [1, -1]), 64, 1e-3, 0, options)  # Compiles.
-        deadline = time.process_time() + CALIBRATION_SECONDS
-        for dataset, width, eta, seed in zip(*sample, strict=True):
-            shared, cell = study.problems[names[dataset]], (dataset, width, eta)
-            labels = grid.width[width], eta, grid.seeds[seed]
-            seconds.append(dear.get(cell) or _seconds_with_draw(study, shared, *labels, options))
-            # Redrawn data make the runs of one cell differ too much for one to stand for all.
-            if seconds[-1] > DEAR_SECONDS and not isinstance(shared, Redrawn):
-                dear[cell] = seconds[-1]
-            if time.process_time() > deadline:
-                break
-    return float(np.mean(seconds))
-
-
-def _seconds_with_draw(
-    study: LoadedSpec, shared: Shared, width: int, eta_place: int, seed: int, options: RunOptions
-) -> float:
-    """A run's CPU time, with that of drawing its data if they are its own."""
-    began = time.process_time()
-    try:
-        problem = problem_at(shared, seed)
-    except DegenerateDraw:
-        return time.process_time() - began
-    drawing = time.process_time() - began
-    return drawing + _run_seconds(problem, width, study.etas(problem)[eta_place], seed, options)
-
-
-def _run_seconds(problem: Problem, width: int, eta: float, seed: int, options: RunOptions) -> float:
-    """A run's CPU time. One that is cut short is extended to where a wide network would end."""
-    timed_width = min(width, max(MOST_PAIRS // problem.samples, 1))
-    steps, earlier_steps, earlier_seconds = 0, 0, 0.0
-    while True:
-        # The cost of leaps does not grow with the steps, so they are timed for a whole run.
-        steps = (
-            options.max_steps
-            if options.method == "leap"
-            else min(max(8 * steps, 32), options.max_steps)
+def _savings(study: LoadedSpec, cost: Calibration) -> Iterator[str]:
+    """What would make a dear study cheaper. The cautions say when leaping would."""
+    grid, total = study.spec.grid, cost.total.likely
+    if total < DEAR_SECONDS:
+        return
+    if len(grid.width) > 2:
+        yield (
+            "If the smallest width is all that you need, `sweep search` finds it with a fraction "
+            "of these runs."
         )
-        began = time.process_time()
-        start = draw_start(problem, timed_width, seed)
-        outcome = descend(problem, start, float(eta), replace(options, max_steps=steps))
-        seconds = time.process_time() - began
-        if outcome.stop_reason != StopReason.STEP_LIMIT or steps == options.max_steps:
-            break
-        if seconds > RUN_SECONDS and earlier_steps:
-            decay = eta * problem.decay * max(problem.infinite_width_rate(eta), 1)
-            steps_left = max(min(LOG_SHRINKAGE / decay, options.max_steps) - steps, 0)
-            step_seconds = max(seconds - earlier_seconds, 0) / (steps - earlier_steps)
-            seconds += steps_left * step_seconds
-            break
-        earlier_steps, earlier_seconds = steps, seconds
-    return seconds * width / timed_width
+    widest = sum(
+        each.likely for (_, width), each in cost.by_width.items() if width == grid.width[-1]
+    )
+    if len(grid.width) > 1 and widest > 0.4 * total:
+        yield f"Leaving out width {grid.width[-1]:,} would save about {widest / total:.0%}."
+    if (rows := max(each.samples for each in study.problems.values())) >= 64:
+        yield (
+            f"The cost grows steeply with the rows, of which there are up to {rows:,}. "
+            f"Try `samples = {rows // 2}` in the dataset's table first."
+        )
+    if not study.spec.options.stop_early:
+        yield "With `stop_early = true`, each run would end as soon as it is decided."
