@@ -52,7 +52,9 @@ class RunOptions:
 
     def __post_init__(self) -> None:
         if self.method not in get_args(Method):
-            raise InputError(f'method is "exact" or "leap", not {self.method!r}.')
+            raise InputError(
+                f"method is {' or '.join(map(repr, get_args(Method)))}, not {self.method!r}."
+            )
         if self.fit_tolerance is not None and not LEAST_FIT_TOLERANCE <= self.fit_tolerance < 1e20:
             raise InputError(
                 f"A fit's tolerance must lie between 1e-20 and 1e20, not {self.fit_tolerance!r}."

@@ -32,9 +32,11 @@ def spectral_norm(matrix: Floats) -> float:
         return max(map(abs, extreme_eigenvalues(matrix)))
     # ARPACK would draw a random first vector, and the last bits would vary from call to call.
     first = matrix @ np.cos(np.arange(len(matrix)))
-    if not first.any():
+    if not (scale := float(np.abs(first).max())):
         return 0.0
-    return abs(eigsh(matrix, 1, v0=first, ncv=12, tol=1e-10, return_eigenvectors=False)[0])
+    # Its test of convergence is absolute for tiny eigenvalues, hence the scale.
+    [largest] = eigsh(matrix / scale, 1, v0=first, ncv=12, tol=1e-10, return_eigenvectors=False)
+    return scale * abs(largest)
 
 
 @compiled

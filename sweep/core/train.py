@@ -17,7 +17,7 @@ from sweep.core.deciding.verdict import Decision, StopReason, Verdict
 from sweep.core.descend import descend
 from sweep.core.limits import check_size
 from sweep.core.measuring.explanation import Explanation, explain
-from sweep.core.measuring.loss_curve import MOST_RECORDED_STEPS, LossCurve
+from sweep.core.measuring.loss_curve import MOST_FILLED_STEPS, MOST_RECORDED_STEPS, LossCurve
 from sweep.core.measuring.outcome import Outcome
 from sweep.core.measuring.recorder import Recorder
 from sweep.core.model.network import weight_movement
@@ -175,7 +175,8 @@ def trace(
         if to_the_end:
             decision = _go_to_the_end(descent, decision, options.max_steps)
         last_step = options.max_steps if to_the_end else history.steps
-        loss_steps, loss = curve.up_to(last_step, beyond=math.inf if history.diverged else 0.0)
+        dense = options.method == "exact" or last_step <= MOST_FILLED_STEPS
+        loss_steps, loss = curve.up_to(last_step, math.inf if history.diverged else 0.0, dense)
         weights = _weights(problem, start, descent)
     first_violation = history.first_violation
     return Run(

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,8 +69,8 @@ class Train(Table):
     @model_validator(mode="before")
     @classmethod
     def _limit_of_the_method(cls, table: Any) -> Any:
-        if isinstance(table, Mapping) and table.get("method") == "leap":
-            return {"max_steps": DEFAULT_MAX_STEPS["leap"], **table}
+        if isinstance(table, Mapping) and table.get("method") in get_args(Method):
+            return {"max_steps": DEFAULT_MAX_STEPS[table["method"]], **table}
         return table
 
 

@@ -16,6 +16,8 @@ FLOOR = 1e-20
 MILESTONES = (1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-13, 1e-16, FLOOR)
 #: The try at a run's last step may always take this many processor cycles.
 LAST_TRY = 1e9
+#: A run has stalled if it has not converged when the envelope has shrunk by e to this power.
+STALLED = 1e4
 
 
 class EnvelopeEvent:
@@ -33,7 +35,7 @@ class EnvelopeEvent:
         history, options = self._descent.history, self._options
         if history.diverged:
             return self._conclude(StopReason.DIVERGED)
-        if options.stop_early and history.rate_high < self._slowest:
+        if history.rate_high < self._slowest and (options.stop_early or self._has_stalled()):
             return self._conclude(StopReason.VIOLATED)
 
         milestone = history.loss <= self._levels_ahead[0]
@@ -41,19 +43,13 @@ class EnvelopeEvent:
             self._levels_ahead = [level for level in self._levels_ahead if level < history.loss]
             history.mark()
         converged = not self._levels_ahead
-        skipped = self._descent.stepper.skipped_steps
-        # A failed run can oscillate for ever where no leap is allowed, far below the step limit.
-        given_up = (
-            options.method != "exact"
-            and history.rate_high < self._slowest
-            and history.steps - skipped >= DEFAULT_MAX_STEPS["exact"]
-        )
-        last = converged or given_up or history.steps == options.max_steps
+        last = converged or history.steps == options.max_steps
         if last or (milestone and (options.stop_early or history.steps == 0)):
             self._proved = max(self._proved, prove(self._descent, self._slowest, last=last))
 
         decided = all(rate <= self._proved or rate > history.rate_high for rate in options.rates)
         if options.stop_early and decided:
+            skipped = self._descent.stepper.skipped_steps
             return self._conclude(StopReason.EXTRAPOLATED if skipped else StopReason.PROVED)
         if converged:
             stop_below = self._slowest if options.stop_early else -math.inf
@@ -71,6 +67,17 @@ class EnvelopeEvent:
             return 1.0
         decades = math.log(history.loss / history.initial) / math.log(FLOOR)
         return max(decades, history.steps / self._options.max_steps)
+
+    def _has_stalled(self) -> bool:
+        """Whether a leaping run should be given up, since its step limit is out of reach.
+
+        It may oscillate where no leap is allowed, or take leaps so long that rounding rules them.
+        """
+        history, skipped = self._descent.history, self._descent.stepper.skipped_steps
+        return self._options.method == "leap" and (
+            history.steps - skipped >= DEFAULT_MAX_STEPS["exact"]
+            or history.steps * history.rho >= STALLED
+        )
 
     def _conclude(self, reason: StopReason, tail: Tail | None = None) -> Decision:
         proved = self._proved

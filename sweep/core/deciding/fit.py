@@ -38,7 +38,8 @@ class FitEvent:
         return None
 
     def next_pause(self) -> Pause:
-        return Pause(UNDERFLOW if self._fitted else self._target, sys.float_info.max, 1.0)
+        floor = UNDERFLOW if self._fitted else self._target
+        return Pause(floor, sys.float_info.max, 1.0, is_target=not self._fitted)
 
     def share_done(self) -> float:
         return self._history.steps / self._options.max_steps

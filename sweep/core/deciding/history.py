@@ -84,7 +84,7 @@ class LossHistory:
     def recent_rates(self) -> list[float]:
         """The mean rates of the last two spans between milestones, oldest first.
 
-        A span is about a fifth of the milestones, so that a longer run averages over more steps.
+        A span is one interval at the floor and five at the last depth, to average over more steps.
         """
         span = max(len(self.milestones) // 6 - 1, 1)
         ends = self.milestones[::-span][:3][::-1]

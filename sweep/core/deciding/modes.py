@@ -33,12 +33,12 @@ class Modes:
 
     @property
     def least_shrink(self) -> float:
-        """How little a step shrinks the loss along the worst of the modes that decay."""
+        """The least share of its loss that any of the decaying modes loses in a step."""
         return float(np.min(self.gains * (2 - self.gains), initial=1.0))
 
     @property
     def fastest_shrink(self) -> float:
-        """How little a step may shrink the loss along a mode that it overshoots."""
+        """The least share of its loss that the fastest mode loses in a step, or below 0."""
         gain = max(self.top_gain, 1.0)
         return gain * (2 - gain)
 

@@ -17,7 +17,7 @@ from sweep.core.model.problem import Problem
 from sweep.core.model.start import Start
 
 #: An eigenvalue below this share of the largest is zero, up to rounding.
-ROUNDING = 1e-13
+NULL_EIGENVALUE = 1e-13
 
 
 class ByKernel(NamedTuple):
@@ -92,7 +92,7 @@ def _final_kernels(network: Network, sliding: Booleans) -> tuple[Floats, Floats]
 
 def _shrinks(eigenvalues: Floats, step_size: float) -> Floats:
     """A step multiplies the residual along a mode by 1 − gain, and so its loss by 1 − shrink."""
-    gains = step_size * np.where(eigenvalues > ROUNDING * eigenvalues[-1], eigenvalues, 0)
+    gains = step_size * np.where(eigenvalues > NULL_EIGENVALUE * eigenvalues[-1], eigenvalues, 0)
     return gains * (2 - gains)
 
 

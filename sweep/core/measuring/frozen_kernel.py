@@ -30,7 +30,8 @@ def frozen_losses(frozen: FrozenKernel, step_size: float, steps: Integers) -> Fl
     totals = np.zeros(len(steps))
     for mode in range(len(sizes)):
         if sizes[mode] > 0:
-            slope = 2 * math.log(max(abs(1 - step_size * eigenvalues[mode]), 1e-300))
+            gain = step_size * eigenvalues[mode]
+            slope = 2 * (math.log1p(-gain) if gain < 1e-6 else math.log(max(abs(1 - gain), 1e-300)))
             for index in range(len(steps)):
                 exponent = slope * steps[index]
                 if exponent > -740:

@@ -8,7 +8,7 @@ from sweep.errors import InputError
 
 #: Each loss takes 8 bytes.
 MOST_RECORDED_STEPS = 10**9
-#: The steps that leaps passed over are filled in only if the run has at most this many.
+#: A leaping run lists every step only if it has at most this many.
 MOST_FILLED_STEPS = 10**7
 
 
@@ -32,16 +32,23 @@ class LossCurve:
         self._steps.append(range(steps[0], steps[-1] + 1))
         self._losses.append(stretch.losses[new])
 
-    def up_to(self, last_step: int, beyond: float) -> tuple[Integers | range, Floats]:
-        """The steps and their losses. After the last that was taken, the loss is `beyond`."""
+    def up_to(self, last_step: int, beyond: float, dense: bool) -> tuple[Integers | range, Floats]:
+        """The steps and their losses. After the last step that was taken, the loss is `beyond`.
+
+        With `dense` every step is listed, and otherwise only those with a known loss.
+        """
         losses, reached = np.concatenate(self._losses), self._steps[-1][-1]
-        leapt = len(losses) <= reached
-        if not leapt and last_step <= MOST_RECORDED_STEPS:
-            return range(last_step + 1), np.append(losses, np.full(last_step - reached, beyond))
-        steps = np.concatenate([np.arange(each.start, each.stop) for each in self._steps])
-        if last_step <= MOST_FILLED_STEPS:
-            losses = Stretch(steps, losses).losses_at(np.arange(reached + 1))
-            return range(last_step + 1), np.append(losses, np.full(last_step - reached, beyond))
-        if last_step > reached:
-            return np.append(steps, last_step), np.append(losses, beyond)
-        return steps, losses
+        if not dense:
+            steps = self._known_steps()
+            ends_later = last_step > reached
+            return (
+                (np.append(steps, last_step), np.append(losses, beyond))
+                if ends_later
+                else (steps, losses)
+            )
+        if len(losses) <= reached:
+            losses = Stretch(self._known_steps(), losses).losses_at(np.arange(reached + 1))
+        return range(last_step + 1), np.append(losses, np.full(last_step - reached, beyond))
+
+    def _known_steps(self) -> Integers:
+        return np.concatenate([np.arange(each.start, each.stop) for each in self._steps])

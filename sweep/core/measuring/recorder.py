@@ -1,7 +1,7 @@
 """Collect a run's loss curve and diagnostics while it advances."""
 
 from bisect import bisect_right
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,16 +16,8 @@ from sweep.core.model.start import Start
 from sweep.core.options import RunOptions
 from sweep.core.stepping.stepper import Stretch
 
-
-class _AtStart(NamedTuple):
-    """What is measured at step 0, and so is shared by the runs of a start at every η."""
-
-    diagnostics: dict[str, float]
-    first_probe: list[float]
-    kernel: FrozenKernel
-
-
-_measured_starts: WeakKeyDictionary[Start, _AtStart] = WeakKeyDictionary()
+#: The runs of a start at every η share its kernel.
+_frozen_kernels: WeakKeyDictionary[Start, FrozenKernel] = WeakKeyDictionary()
 
 
 class Recorder:
@@ -37,14 +29,10 @@ class Recorder:
         self._losses = np.full(len(self._loss_steps), np.nan)
         self._losses[0] = descent.history.initial
         self._snapshot = Snapshot(descent.problem, start, descent.network, 0)
-        if start not in _measured_starts:
-            _measured_starts[start] = _AtStart(
-                self._measure(Moment.START),
-                list(self._measure(Moment.PROBES).values()),
-                freeze_kernel(descent.problem, start),
-            )
-        self._at_start = _measured_starts[start]
-        self._probes = [self._at_start.first_probe]
+        self._at_start = self._measure(Moment.START)
+        self._probes: list[list[float]] = []
+        if start not in _frozen_kernels:
+            _frozen_kernels[start] = freeze_kernel(descent.problem, start)
 
     def record(self, stretch: Stretch) -> None:
         """Keep the losses of the loss steps that lie in this stretch."""
@@ -54,15 +42,14 @@ class Recorder:
 
     def probe(self) -> None:
         """Measure the network at a probe step."""
-        if self._descent.history.steps:
-            self._probes.append(list(self._measure(Moment.PROBES).values()))
+        self._probes.append(list(self._measure(Moment.PROBES).values()))
 
     def outcome(self, decision: Decision) -> Outcome:
         """Measure the network at its end, and gather all that the run reports."""
         history, options = self._descent.history, self._options
         series = np.full((len(options.probe_steps), len(AT_MOMENT[Moment.PROBES])), np.nan)
         series[: len(self._probes)] = self._probes
-        diagnostics: dict[str, Any] = self._at_start.diagnostics | self._measure(Moment.END)
+        diagnostics: dict[str, Any] = self._at_start | self._measure(Moment.END)
         diagnostics.update(zip(AT_MOMENT[Moment.PROBES], series.T, strict=True))
         step_size = self._descent.network.step_size
         return Outcome(
@@ -77,7 +64,7 @@ class Recorder:
             loss_initial=history.initial,
             loss_final=history.loss,
             loss=self._losses,
-            loss_kernel=frozen_losses(self._at_start.kernel, step_size, options.loss_steps),
+            loss_kernel=frozen_losses(_frozen_kernels[self._start], step_size, options.loss_steps),
             diagnostics=diagnostics,
         )
 

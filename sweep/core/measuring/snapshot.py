@@ -3,6 +3,7 @@
 import math
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from sweep.core.arrays import Booleans, Floats
 from sweep.core.jit import compiled, compiled_sums
@@ -27,6 +28,10 @@ class Movement(NamedTuple):
     bias: float
 
 
+#: The spectra at step 0 are dear, and are the same for the runs of a start at every η.
+_spectra_of_starts: WeakKeyDictionary[Start, dict[str, OfGrams]] = WeakKeyDictionary()
+
+
 class Snapshot:
     """The problem, the start and the network after `steps` steps.
 
@@ -36,18 +41,22 @@ class Snapshot:
 
     def __init__(self, problem: Problem, start: Start, network: Network, steps: int) -> None:
         self.problem, self.start, self.network, self.steps = problem, start, network, steps
+        self._spectra = {} if steps else _spectra_of_starts.setdefault(start, {})
 
-    @cached_property
+    @property
     def least(self) -> OfGrams:
         """The least eigenvalues."""
-        gram_g = self.network.gram
-        gram_h = self.problem.inner_products * gram_g
-        return OfGrams(extreme_eigenvalues(gram_g)[0], extreme_eigenvalues(gram_h)[0])
+        if "least" not in self._spectra:
+            grams = (self.network.gram, self.problem.inner_products * self.network.gram)
+            self._spectra["least"] = OfGrams(*(extreme_eigenvalues(gram)[0] for gram in grams))
+        return self._spectra["least"]
 
-    @cached_property
+    @property
     def gap(self) -> OfGrams:
         """The spectral distances from the infinite-width limits."""
-        return self._distances_from(self.problem.limit_g)
+        if "gap" not in self._spectra:
+            self._spectra["gap"] = self._distances_from(self.problem.limit_g)
+        return self._spectra["gap"]
 
     @cached_property
     def drift(self) -> OfGrams:
@@ -56,6 +65,8 @@ class Snapshot:
 
     @cached_property
     def movement(self) -> Movement:
+        if not self.steps:
+            return Movement(0.0, 0.0)
         return Movement(*largest_movement(weight_movement(self.network), self.problem.dim))
 
     @property

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from sweep.core.model.network import Network, present_kernel
+from sweep.core.options import MOST_STEPS
 from sweep.core.stepping.costs import estimate_costs
 from sweep.core.stepping.exact import ExactStepper
 from sweep.core.stepping.leaping.leaper import Leaper
@@ -19,6 +20,8 @@ TOLERANCE = 0.025
 MOST_EXCESS = 1.5
 #: A leap is at most this many times as long as the one before.
 MOST_GROWTH = 2.0
+#: The step at which the loss reaches a target is found to within this share.
+TARGET_ACCURACY = 0.002
 #: The first steps are always exact, and no leap is planned for fewer steps than `SHORTEST`.
 FIRST_STEPS, SHORTEST = 16, 8
 #: A step multiplies the fastest mode by 1 − gain, and diverges beyond a gain of 2. Leaps damp that
@@ -53,7 +56,9 @@ class LeapStepper:
         if isinstance(self._mover, ExactStepper) and step >= self._next_try:
             self._consider_leaps(step)
         before = self._loss()
-        stretch = self._leap(self._mover, step, until) if isinstance(self._mover, Leaper) else None
+        stretch = (
+            self._leap(self._mover, step, until, pause) if isinstance(self._mover, Leaper) else None
+        )
         if stretch is None:
             if isinstance(self._mover, Leaper):
                 self._mover, self._next_try = ExactStepper(self.network), step + max(step // 2, 1)
@@ -65,13 +70,13 @@ class LeapStepper:
         """Change from exact steps to leaps, if leaps of the likely length would pay."""
         self._next_try = 2 * step
         # The modes that are left change on the scale of the time so far, or else of the fastest.
-        self._length = max(step / 2, 0.1 / self._top_gain())
+        self._length = max(step / 2, 0.1 / max(self._top_gain(), 1 / MOST_STEPS))
         if self._decay > 0:
             self._length = min(self._length, 0.5 / self._decay)
         if self._leaps_pay(self.step_cost):
             self._mover = Leaper(self.network)
 
-    def _leap(self, leaper: Leaper, step: int, until: int) -> Stretch | None:
+    def _leap(self, leaper: Leaper, step: int, until: int, pause: Pause) -> Stretch | None:
         """Take one leap, or none if exact steps have become the better way."""
         # Exact steps follow the sliding pairs, and about as many others. The factor of 3 keeps
         # the method from changing back and forth.
@@ -84,6 +89,12 @@ class LeapStepper:
             leap = leaper.attempt(steps * self.network.step_size * (1 + self._decay / 4))
             excess = leap.excess(self._tolerance) if leap else math.inf
             if leap and excess <= MOST_EXCESS:
+                if pause.is_target and leap.decay > 0:
+                    # Where the loss would reach the floor, if it fell evenly.
+                    needed = math.ceil(steps * math.log(before / pause.floor) / leap.decay)
+                    if needed < steps - TARGET_ACCURACY * (step + steps):
+                        until = step + needed
+                        continue
                 leaper.accept(leap)
                 self.skipped_steps += steps
                 if steps == int(self._length) or excess > 1:  # a cut leap says little of a full one
@@ -102,7 +113,7 @@ class LeapStepper:
         network, mode = self.network, self._fastest_mode
         trace = network.products.diagonal() @ network.gram.diagonal() + network.bias * len(mode)
         if network.step_size * trace < MOST_GAIN:
-            return network.step_size * max(float(trace), 1e-300)
+            return network.step_size * float(trace)
         kernel = present_kernel(network)
         for _ in range(12):  # power iteration, continued from the last call
             mode[:] = kernel @ mode

@@ -63,8 +63,8 @@ def take_steps(
         else:
             steps = take_epoch(network, trend, pace, costs, pause, losses[done:])
         done += steps
-        floor, ceiling, shrink = pause
-        pause = Pause(floor, ceiling * shrink**steps, shrink)
+        floor, ceiling, factor, is_target = pause
+        pause = Pause(floor, ceiling * factor**steps, factor, is_target)
         if steps and not floor < losses[done - 1] <= pause.ceiling:
             break
     return done
@@ -78,7 +78,7 @@ def take_dense_steps(
     while pace.dense_steps and steps < len(losses):
         pace.last_arc = note_dense_step(network, trend, dense_step(network, trend.move))
         losses[steps] = loss = dot(network.residual, network.residual) / len(network.residual)
-        steps, ceiling = steps + 1, ceiling * pause.shrink
+        steps, ceiling = steps + 1, ceiling * pause.factor
         pace.dense_steps -= 1
         if not pause.floor < loss <= ceiling:
             break

@@ -9,11 +9,15 @@ from sweep.core.model.network import Network
 
 
 class Pause(NamedTuple):
-    """Stop once the loss is at most `floor`, or above ceiling·shrinkⁿ after n more steps."""
+    """Stop once the loss is at most `floor`, or above ceiling·factorⁿ after n more steps.
+
+    A stepper that passes over steps may overshoot, unless the floor is a target.
+    """
 
     floor: float
     ceiling: float
-    shrink: float
+    factor: float
+    is_target: bool = False  #: whether the step at which the floor is reached is itself a result
 
 
 class Stretch(NamedTuple):
@@ -53,5 +57,5 @@ class Stepper(Protocol):
         """Go on from `step` toward step `until`, and stop where `pause` says.
 
         It takes at least one step, and returns within a fraction of a second where it can.
-        Afterwards all of `network` is up to date, 𝒢 included.
+        Afterwards all of `network` is up to date, 𝒢 included. A loss that overflowed is ∞.
         """

@@ -5,6 +5,7 @@ import pytest
 
 from sweep.core.deciding.descent import Descent
 from sweep.core.descend import descend
+from sweep.core.measuring.diagnostics import ALWAYS, AT_MOMENT, Diagnostic, Moment
 from sweep.core.model.pairs import sliding_pairs
 from sweep.core.model.problem import make_problem
 from sweep.core.model.start import draw_start
@@ -89,3 +90,12 @@ def test_no_bit_depends_on_where_the_arrays_lie_in_memory(samples, dim):
             outcome = descend(problem, draw_start(problem, width, 0), 0.5, options)
             outcomes.add(np.hstack(outcome.values()).tobytes())
         assert len(outcomes) == 1
+
+
+def test_a_new_diagnostic_may_depend_on_the_step_size(monkeypatch):
+    """The runs of a start share only what cannot differ between them."""
+    diagnostic = Diagnostic("h", "2η/m", lambda now: now.network.step_size, ALWAYS)
+    monkeypatch.setitem(AT_MOMENT[Moment.START], "h_initial", diagnostic)
+    problem = make_problem(*sphere(4, 3))
+    start, options = draw_start(problem, 8, 0), RunOptions(max_steps=3)
+    assert [descend(problem, start, eta, options).h_initial for eta in (0.1, 0.2)] == [0.05, 0.1]

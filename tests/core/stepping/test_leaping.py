@@ -162,24 +162,47 @@ def test_a_long_run_keeps_only_the_losses_that_it_saw():
 
 
 @pytest.mark.parametrize("width", [1, 2])
-def test_a_stalled_run_reaches_the_step_limit_in_few_leaps(width, attempts):
+def test_a_stalled_run_is_given_up_while_its_weights_are_true(width, attempts):
     for seed in range(5):
         run = sweep.train(X, Y, width=width, eta=0.1, seed=seed, stop_early=False, method="leap")
-        assert (run.verdict, run.steps) == (Verdict.FAILS, 10**15)
+        assert (run.verdict, run.stop_reason) == (Verdict.FAILS, StopReason.VIOLATED)
+        assert run.steps > 10**6
+        hidden = np.maximum(X @ run.weights.hidden.T + run.weights.hidden_bias, 0)
+        errors = hidden @ run.weights.output + run.weights.output_bias - Y
+        assert np.mean(errors**2) == pytest.approx(run.loss[-1], rel=1e-6)
     assert len(attempts) < 3000
 
 
 def test_a_failed_run_that_oscillates_for_ever_is_given_up(monkeypatch):
     """With its one neuron off, the output bias overshoots by exactly its error at η = 1."""
-    monkeypatch.setitem(DEFAULT_MAX_STEPS, "exact", 10_000)
+    monkeypatch.setitem(DEFAULT_MAX_STEPS, "exact", 1000)
     problem = make_problem(np.eye(2), [1.0, 2.0])
     start = start_from(problem, -np.ones((1, 2)), np.ones(1))
     options = RunOptions(max_steps=10**15, stop_early=False, method="leap")
     outcome = descend(problem, start, 1.0, options)
-    assert (outcome.verdict, outcome.stop_reason) == (Verdict.FAILS, StopReason.STEP_LIMIT)
-    assert 10_000 <= outcome.steps < 20_000
+    assert (outcome.verdict, outcome.stop_reason) == (Verdict.FAILS, StopReason.VIOLATED)
+    assert 1000 <= outcome.steps < 2000
+
+
+@pytest.mark.parametrize("eta", [1e-10, 1e-30])
+def test_a_dead_network_without_biases_stands_still(eta):
+    run = sweep.train([[1]], [1], width=1, seed=4, eta=eta, setting=Setting(False), method="leap")
+    assert run.verdict != Verdict.HOLDS
+    assert set(run.loss) == {1.0}
+
+
+def test_a_fit_by_leaps_ends_where_exact_descent_fits():
+    problem = make_problem(X, Y)
+    for seed in range(4):
+        start = draw_start(problem, 256, seed)
+        exact, leaping = (
+            descend(problem, start, 0.003, RunOptions(method=method, fit_tolerance=1e-5))
+            for method in ("exact", "leap")
+        )
+        assert leaping.steps == pytest.approx(exact.steps, rel=0.02)
+        assert leaping.loss_final == pytest.approx(exact.loss_final, rel=0.05)
 
 
 def test_an_unknown_method_is_refused():
-    with pytest.raises(sweep.InputError, match='"exact" or "leap"'):
+    with pytest.raises(sweep.InputError, match="'exact' or 'leap'"):
         sweep.train(X, Y, method="leaps")

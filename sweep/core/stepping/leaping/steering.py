@@ -84,7 +84,7 @@ def gather(
     Return how many neurons were done, and how many rows are `released` and `pinned`.
     """
     products, samples = network.products, len(network.products)
-    slopes, row, stays = np.empty(samples), np.empty(samples), np.zeros(samples, np.int8)
+    slopes, row, in_sets = np.empty(samples), np.empty(samples), np.zeros(samples, np.int8)
     released = pinned = 0
     for done, neuron in enumerate(neurons):
         if max(released, pinned) + samples > len(changes.released):
@@ -94,16 +94,19 @@ def gather(
         new = landing.sliding.samples[neuron, : landing.sliding.counts[neuron]]
         for sample in range(samples):
             slopes[sample] = weight if network.preactivations[neuron, sample] >= 0 else 0.0
-        # With only the pairs that slide both before and after pinned, any other is free to flip.
+        # A pair is in both sets if it slides before and after. Those alone stay pinned, so that
+        # any other is free to flip.
         for sample in old:
-            stays[sample] += 1
+            in_sets[sample] += 1
         for sample in new:
-            stays[sample] += 1
+            in_sets[sample] += 1
         size = 0
         for sample in old:
-            if stays[sample] == 2:
+            if in_sets[sample] == 2:
                 size = extend(span, size, products, int(sample))
-        released = pin_others(products, span, size, old, stays, slopes, changes.released, released)
+        released = pin_others(
+            products, span, size, old, in_sets, slopes, changes.released, released
+        )
 
         for flipped in range(samples):
             if (after[flipped] >= 0) != (network.preactivations[neuron, flipped] >= 0):
@@ -112,17 +115,17 @@ def gather(
                 slopes[flipped] = weight / 2  # the diagonal entry is in both halves
                 for sample in range(samples):
                     changes.gram_half[flipped, sample] += step * slopes[sample]
-                if stays[flipped] < 2:
+                if in_sets[flipped] < 2:
                     project_out(products, span, size, flipped, row)
                     for sample in range(samples):
                         changes.kernel_half[flipped, sample] += step * slopes[sample] * row[sample]
                 slopes[flipped] = weight if after[flipped] >= 0 else 0.0
 
-        pinned = pin_others(products, span, size, new, stays, slopes, changes.pinned, pinned)
+        pinned = pin_others(products, span, size, new, in_sets, slopes, changes.pinned, pinned)
         for sample in old:
-            stays[sample] = 0
+            in_sets[sample] = 0
         for sample in new:
-            stays[sample] = 0
+            in_sets[sample] = 0
     return len(neurons), released, pinned
 
 
@@ -132,7 +135,7 @@ def pin_others(
     span: Span,
     size: int,
     sliders: NDArray[np.int16],
-    stays: NDArray[np.int8],
+    in_sets: NDArray[np.int8],
     slopes: Floats,
     vectors: Floats,
     used: int,
@@ -143,7 +146,7 @@ def pin_others(
     """
     for slider in sliders:
         sample = int(slider)
-        if stays[sample] < 2 and extend(span, size, products, sample) > size:
+        if in_sets[sample] < 2 and extend(span, size, products, sample) > size:
             vector = vectors[used]
             project_out(products, span, size, sample, vector)
             scale = 1 / span.factor[size, size]

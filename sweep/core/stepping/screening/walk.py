@@ -95,7 +95,7 @@ def walk(network: Network, epoch: Epoch, budget: float, pause: Pause, losses: Fl
 
         losses[steps] = loss = square / samples
         steps += 1
-        ceiling *= pause.shrink
+        ceiling *= pause.factor
         if not pause.floor < loss <= ceiling:
             break
 
