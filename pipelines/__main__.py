@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 import sweep
@@ -9,6 +10,8 @@ from pipelines.gallery import write_gallery
 from sweep.figures import write_figures
 
 STUDIES = {spec.stem: spec for spec in sorted(Path(__file__).parent.glob("*.toml"))}
+#: The studies that need another command than `sweep.run`.
+COMMANDS = {"rare": sweep.rare, "cancer-all": partial(sweep.search, factor=2)}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -31,9 +34,10 @@ def main(arguments: list[str] | None = None) -> int:
     for name in options.study or STUDIES:
         print(f"Study {name}", file=sys.stderr)
         store = options.out / f"{name}.zarr"
-        (sweep.rare if name == "rare" else sweep.run)(STUDIES[name], store, workers=options.workers)
+        COMMANDS.get(name, sweep.run)(STUDIES[name], store, workers=options.workers)
         cube = sweep.open_cube(store)
-        written = write_figures(cube, options.out / name, interval=options.interval)
+        interval = "anytime" if cube.adaptive else options.interval
+        written = write_figures(cube, options.out / name, interval=interval)
         print(written.report, flush=True)
         cubes[name] = cube
     write_gallery(cubes, options.gallery or options.out / "gallery", options.interval)

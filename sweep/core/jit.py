@@ -36,7 +36,9 @@ def compiled_sums(function: Callable[Arguments, Result]) -> Callable[Arguments, 
     return _compile(function, liberties={"reassoc", "contract"})
 
 
-def compiled_in_place(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def compiled_without_allocation(
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Like `compiled`, for a function that neither makes nor returns an array.
 
     Numba then counts no references to its arguments, which can cost more than a short loop does.

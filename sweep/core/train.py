@@ -234,7 +234,7 @@ def _weights(problem: Problem, start: Start, descent: Descent) -> Weights:
         hidden=start.hidden + moved[:, : problem.dim],
         hidden_bias=moved[:, problem.dim :].sum(axis=1),
         output=start.output,
-        output_bias=float(descent.network.bias * descent.network.pushed.sum()),
+        output_bias=float(descent.network.bias_term * descent.network.pushed.sum()),
     )
 
 

@@ -92,7 +92,7 @@ class Scout(LeapStepper):
         network, costs = self.network, self._costs
         width, (samples, columns) = len(network.output), network.inputs.shape
         # The fall is the squared movement of the weights, which carries pairs across zero.
-        crossings = samples * math.sqrt(width * network.step_size * samples * fall / columns)
+        crossings = samples * math.sqrt(width * network.time_step * samples * fall / columns)
         sliding = (leaper.sliding.counts.sum() + SAMPLE_SHARE * samples) * costs.stepping_pair
         # An epoch's length balances its passes against the crossings that it must watch.
         epochs = EPOCH_FACTOR * math.sqrt(costs.epoch * costs.stepping_pair * crossings)

@@ -118,7 +118,7 @@ def _overshoots(descent: "Descent") -> bool:
     """Whether the next step would carry the residual past zero, or it has overflowed."""
     network = descent.network
     residual = network.residual
-    along = network.step_size * (residual @ present_kernel(network) @ residual)
+    along = network.time_step * (residual @ present_kernel(network) @ residual)
     return descent.history.diverged or not along <= residual @ residual
 
 

@@ -63,7 +63,7 @@ def certify(
     cap = CAP if overshoot else 0.0
     # A bolder supposition leaves fewer pairs uncertain, but must then be met.
     spectrum = extreme_eigenvalues(present_kernel(network))
-    gains = [network.step_size * eigenvalue for eigenvalue in spectrum]
+    gains = [network.time_step * eigenvalue for eigenvalue in spectrum]
     supposed = FIRST_GUESS * min(gain * (2 - gain) for gain in gains)
     found, known = None, -1
     for _ in range(2):
@@ -90,7 +90,7 @@ def reach(network: Network, shrink: float) -> Floats:
     norm = math.sqrt(MOST_OVERSHOOT * dot(network.residual, network.residual))
     reaches = np.empty(len(network.residual))
     for sample, row in enumerate(network.products):
-        reaches[sample] = (1 + MARGIN) * network.step_size * norm * steps * math.sqrt(dot(row, row))
+        reaches[sample] = (1 + MARGIN) * network.time_step * norm * steps * math.sqrt(dot(row, row))
     return reaches
 
 
@@ -106,7 +106,7 @@ def contraction(
 
     It bounds the descent for as long as only the kernel's marked pairs flip. `cap` is θ.
     """
-    gain, chatter = network.step_size * kernel.low, network.step_size * kernel.chatter
+    gain, chatter = network.time_step * kernel.low, network.time_step * kernel.chatter
     # The residual soon lies along the slowest mode, so most failures show on it at no cost.
     heading = network.residual / math.sqrt(network.residual @ network.residual)
     typical = heading**2 @ chatter
@@ -118,7 +118,7 @@ def contraction(
 
     # The weights are chosen on the slowest and the fastest mode alone.
     slow, fast = extreme_eigenvalues(gain)
-    spilled = network.step_size * spill(kernel)
+    spilled = network.time_step * spill(kernel)
     spare = np.maximum(1 - spilled * _SPILL_WEIGHT, 1e-9)  # γ
     descent = np.minimum(2 * slow - _INFLATION * slow**2, 2 * fast - _INFLATION * fast**2)
     best = np.argmax(descent - penalty(typical / spare, _NU) - (spare < LEAST_SPARE))

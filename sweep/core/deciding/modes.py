@@ -50,8 +50,8 @@ def find_modes(network: Network, uncertain: Booleans) -> Modes:
     # As in (5) of the certificate: the slopes of ½, and at most ½ more or less on each pair.
     halfway = np.linalg.eigvalsh(kernel.low + kernel.lost)[-1]
     top = (math.sqrt(max(halfway, 0)) + math.sqrt(kernel.chatter.max()) / 2) ** 2
-    step_size = network.step_size
-    return Modes(uncertain, step_size * eigenvalues[damped], modes[:, ~damped], step_size * top)
+    time_step = network.time_step
+    return Modes(uncertain, time_step * eigenvalues[damped], modes[:, ~damped], time_step * top)
 
 
 def remove_rounding(network: Network, modes: Modes, labels: Floats) -> None:

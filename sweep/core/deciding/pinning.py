@@ -99,4 +99,4 @@ def pin(network: Network, marked: Booleans) -> PinnedKernel:
     """Split the kernel at the (width, m) marked pairs."""
     half_change, lost, chatter = pin_neurons(network, marked)
     gram = network.gram + half_change + half_change.T
-    return PinnedKernel(kernel(network.products, gram, network.bias) - lost, lost, chatter)
+    return PinnedKernel(kernel(network.products, gram, network.bias_term) - lost, lost, chatter)

@@ -54,7 +54,7 @@ class Explanation:
 
 def explain(problem: Problem, start: Start, network: Network, history: LossHistory) -> Explanation:
     """Explain the run that led from this start to this network."""
-    first = kernel(problem.products, start.gram_g, network.bias)
+    first = kernel(problem.products, start.gram_g, network.bias_term)
     if history.diverged:
         residual, sliding = start.residual, np.zeros(start.preactivations.shape, bool)
         free = pinned = first
@@ -64,7 +64,7 @@ def explain(problem: Problem, start: Start, network: Network, history: LossHisto
 
     eigenvalues, modes = np.linalg.eigh(pinned)
     spectra = [np.array(problem.kernel_range), *map(np.linalg.eigvalsh, (first, free)), eigenvalues]
-    by_kernel = [_shrinks(spectrum, network.step_size) for spectrum in spectra]
+    by_kernel = [_shrinks(spectrum, network.time_step) for spectrum in spectra]
     least = np.array([shrinks.min() for shrinks in by_kernel])
     slowest = by_kernel[-1] == least[-1]
     mode, loss_share = _direction_within(modes[:, slowest], residual)
@@ -73,7 +73,7 @@ def explain(problem: Problem, start: Start, network: Network, history: LossHisto
         mode=mode,
         carriers=carriers(mode),
         loss_share=loss_share,
-        overshoots=bool(network.step_size * eigenvalues[slowest][0] > 1),
+        overshoots=bool(network.time_step * eigenvalues[slowest][0] > 1),
         sliding_pairs=np.argwhere(sliding),
         shrinks=ByKernel(*least.tolist()),
         rates=ByKernel(*(least / history.rho).tolist()),
@@ -90,9 +90,9 @@ def _final_kernels(network: Network, sliding: Booleans) -> tuple[Floats, Floats]
     return split.low + split.lost + np.diag(variance), split.low
 
 
-def _shrinks(eigenvalues: Floats, step_size: float) -> Floats:
+def _shrinks(eigenvalues: Floats, time_step: float) -> Floats:
     """A step multiplies the residual along a mode by 1 − gain, and so its loss by 1 − shrink."""
-    gains = step_size * np.where(eigenvalues > NULL_EIGENVALUE * eigenvalues[-1], eigenvalues, 0)
+    gains = time_step * np.where(eigenvalues > NULL_EIGENVALUE * eigenvalues[-1], eigenvalues, 0)
     return gains * (2 - gains)
 
 

@@ -24,13 +24,13 @@ def freeze_kernel(problem: Problem, start: Start) -> FrozenKernel:
 
 
 @compiled
-def frozen_losses(frozen: FrozenKernel, step_size: float, steps: Integers) -> Floats:
+def frozen_losses(frozen: FrozenKernel, time_step: float, steps: Integers) -> Floats:
     """The loss at each of `steps`."""
     eigenvalues, sizes = frozen
     totals = np.zeros(len(steps))
     for mode in range(len(sizes)):
         if sizes[mode] > 0:
-            gain = step_size * eigenvalues[mode]
+            gain = time_step * eigenvalues[mode]
             slope = 2 * (math.log1p(-gain) if gain < 1e-6 else math.log(max(abs(1 - gain), 1e-300)))
             for index in range(len(steps)):
                 exponent = slope * steps[index]

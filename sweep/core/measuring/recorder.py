@@ -51,7 +51,7 @@ class Recorder:
         series[: len(self._probes)] = self._probes
         diagnostics: dict[str, Any] = self._at_start | self._measure(Moment.END)
         diagnostics.update(zip(AT_MOMENT[Moment.PROBES], series.T, strict=True))
-        step_size = self._descent.network.step_size
+        time_step = self._descent.network.time_step
         return Outcome(
             verdict=decision.verdict,
             stop_reason=decision.stop_reason,
@@ -64,7 +64,7 @@ class Recorder:
             loss_initial=history.initial,
             loss_final=history.loss,
             loss=self._losses,
-            loss_kernel=frozen_losses(_frozen_kernels[self._start], step_size, options.loss_steps),
+            loss_kernel=frozen_losses(_frozen_kernels[self._start], time_step, options.loss_steps),
             diagnostics=diagnostics,
         )
 

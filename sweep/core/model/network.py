@@ -22,8 +22,8 @@ class Network(NamedTuple):
     inputs than as a vector. `moved` then has m columns, and `by_sample` is set.
     """
 
-    step_size: float  #: h = 2η/m
-    bias: float  #: 1 where the biases train, else 0
+    time_step: float  #: h = 2η/m, the time that one step of size η stands for
+    bias_term: float  #: 1 where the biases train, else 0
     by_sample: bool
     inputs: Floats  #: X̃, (m, dim + 1)
     readout: Floats  #: takes `moved` to Z's movement: X̃ᵀ, or K if `by_sample`
@@ -46,8 +46,8 @@ def build_network(problem: Problem, start: Start, eta: float) -> Network:
     by_sample = moves_by_sample(samples, columns)
     readout = problem.products if by_sample else np.ascontiguousarray(problem.inputs.T)
     return Network(
-        step_size=2 * eta / samples,
-        bias=float(problem.setting.biases),
+        time_step=2 * eta / samples,
+        bias_term=float(problem.setting.biases),
         by_sample=by_sample,
         inputs=problem.inputs,
         readout=readout,
@@ -63,7 +63,7 @@ def build_network(problem: Problem, start: Start, eta: float) -> Network:
 
 def present_kernel(network: Network) -> Floats:
     """Θ at the present activations."""
-    return kernel(network.products, network.gram, network.bias)
+    return kernel(network.products, network.gram, network.bias_term)
 
 
 def weight_movement(network: Network) -> Floats:

@@ -44,7 +44,7 @@ def sliding_pairs(network: Network) -> Booleans:
     reach = np.zeros(samples)
     for other in range(samples):
         for sample in range(samples):
-            reach[sample] += network.step_size * abs(products[other, sample] * residual[other])
+            reach[sample] += network.time_step * abs(products[other, sample] * residual[other])
     marked = within_reach(network, reach)
 
     near, duty = np.empty(samples + 1, np.int64), np.empty(samples)

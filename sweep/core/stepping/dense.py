@@ -64,8 +64,8 @@ def dense_step(network: Network, move: Move) -> Floats:
     preactivations, shift = network.preactivations, move.shift
     push, bias_change = np.empty(len(residual)), 0.0
     for sample in range(len(push)):
-        push[sample] = -network.step_size * residual[sample]
-        bias_change += network.bias * push[sample]
+        push[sample] = -network.time_step * residual[sample]
+        bias_change += network.bias_term * push[sample]
     spread_push(preactivations, output, push, move.spread)
     work_out(network, move)
     # Summed apart from r: added to it one by one, a wide network's tiny parts would all be lost.

@@ -86,7 +86,7 @@ class LeapStepper:
         while self._leaps_pay(exact_cost):
             steps = min(int(self._length), until - step)
             # A step of descent gets slightly further than a time h of the flow: 1 − x < e⁻ˣ.
-            leap = leaper.attempt(steps * self.network.step_size * (1 + self._decay / 4))
+            leap = leaper.attempt(steps * self.network.time_step * (1 + self._decay / 4))
             excess = leap.excess(self._tolerance) if leap else math.inf
             if leap and excess <= MOST_EXCESS:
                 if pause.is_target and leap.decay > 0:
@@ -111,14 +111,16 @@ class LeapStepper:
     def _top_gain(self) -> float:
         """h·λmax(Θ), or an upper bound on it that is below `MOST_GAIN`."""
         network, mode = self.network, self._fastest_mode
-        trace = network.products.diagonal() @ network.gram.diagonal() + network.bias * len(mode)
-        if network.step_size * trace < MOST_GAIN:
-            return network.step_size * float(trace)
+        trace = network.products.diagonal() @ network.gram.diagonal() + network.bias_term * len(
+            mode
+        )
+        if network.time_step * trace < MOST_GAIN:
+            return network.time_step * float(trace)
         kernel = present_kernel(network)
         for _ in range(12):  # power iteration, continued from the last call
             mode[:] = kernel @ mode
             mode /= (top := math.sqrt(mode @ mode))
-        return network.step_size * top
+        return network.time_step * top
 
     def _loss(self) -> float:
         residual = self.network.residual

@@ -95,7 +95,7 @@ def take_epoch(
     width, samples = network.preactivations.shape
     shortest = 3 * costs.epoch / costs.dense_step
     length = max(pace.length, shortest)
-    speed = network.step_size * math.sqrt(dot(network.residual, network.residual))
+    speed = network.time_step * math.sqrt(dot(network.residual, network.residual))
     capacity = min(width * samples, 2 * width + SPARE_ENTRIES // samples) + 2 * samples
     watched, revised = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
 

@@ -76,7 +76,7 @@ def test_thousands_of_proofs_hold_at_their_very_edge():
 def claimed_shrink(network, marked, cap):
     """The largest α that the claim of docs/certificate.md allows, over the grid of κ and ν."""
     low, lost, chatter = pin(network, marked)
-    h, kappa, nu = network.step_size, certificate._KAPPA, certificate._NU
+    h, kappa, nu = network.time_step, certificate._KAPPA, certificate._NU
     delta = np.sqrt(np.linalg.norm(lost)) + np.sqrt(chatter.max()) / 2  # (5)
     gamma = 1 - h * (1 + nu) * (1 + 1 / kappa) * delta**2 / 2  # (6)
     kappa, nu, gamma = (values[gamma > 0, None, None] for values in (kappa, nu, gamma))

@@ -94,7 +94,7 @@ def test_no_bit_depends_on_where_the_arrays_lie_in_memory(samples, dim):
 
 def test_a_new_diagnostic_may_depend_on_the_step_size(monkeypatch):
     """The runs of a start share only what cannot differ between them."""
-    diagnostic = Diagnostic("h", "2η/m", lambda now: now.network.step_size, ALWAYS)
+    diagnostic = Diagnostic("h", "2η/m", lambda now: now.network.time_step, ALWAYS)
     monkeypatch.setitem(AT_MOMENT[Moment.START], "h_initial", diagnostic)
     problem = make_problem(*sphere(4, 3))
     start, options = draw_start(problem, 8, 0), RunOptions(max_steps=3)

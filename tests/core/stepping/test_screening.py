@@ -98,7 +98,7 @@ def test_an_epoch_is_exact_once_verified(samples, dim, width, fraction, biases, 
     move = empty_move(network)
     room = np.empty(start.preactivations.size + 2 * samples, np.int64)
     watched, losses = room[:0].copy(), np.empty(steps)
-    budget = 1e6 * network.step_size * np.linalg.norm(start.residual)  # cuts only a blow-up
+    budget = 1e6 * network.time_step * np.linalg.norm(start.residual)  # cuts only a blow-up
     while True:
         epoch = open_epoch(network, watched)
         path = walk(network, epoch, budget, ANYWHERE, losses)

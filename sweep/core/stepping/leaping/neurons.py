@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.core.jit import compiled, compiled_in_place
+from sweep.core.jit import compiled, compiled_without_allocation
 from sweep.core.model.network import Network
 from sweep.core.stepping.dense import relu_change, spread_push
 from sweep.core.stepping.leaping.shares import Members, no_members, settle_shares
@@ -60,7 +60,7 @@ def land(
 ) -> Floats:
     """Fill in `landing`, and return the change of the residual."""
     preactivations, output, samples = network.preactivations, network.output, len(push)
-    change = np.full(samples, network.bias * push.sum())
+    change = np.full(samples, network.bias_term * push.sum())
     for first in range(0, len(output), len(scratch.shift)):
         last = min(first + len(scratch.shift), len(output))
         # First as if no pair flipped.
@@ -78,7 +78,7 @@ def land(
     return change
 
 
-@compiled_in_place
+@compiled_without_allocation
 def land_block(
     network: Network,
     sliding: SlidingSets,
@@ -100,7 +100,7 @@ def land_block(
         note_members(network, sliding, neuron, count, scratch.members, landing)
 
 
-@compiled_in_place
+@compiled_without_allocation
 def move_members(
     network: Network,
     sliding: SlidingSets,
@@ -148,7 +148,7 @@ def move_members(
             sample += 1
 
 
-@compiled_in_place
+@compiled_without_allocation
 def note_members(
     network: Network,
     sliding: SlidingSets,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.linalg.blas import dsyrk
 
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.core.jit import compiled, compiled_in_place
+from sweep.core.jit import compiled, compiled_without_allocation
 from sweep.core.model.network import Network
 from sweep.core.stepping.leaping.neurons import Landing
 from sweep.core.stepping.leaping.sliding import SlidingSets, Span, extend, solve
@@ -129,7 +129,7 @@ def gather(
     return len(neurons), released, pinned
 
 
-@compiled_in_place
+@compiled_without_allocation
 def pin_others(
     products: Floats,
     span: Span,
@@ -156,7 +156,7 @@ def pin_others(
     return used
 
 
-@compiled_in_place
+@compiled_without_allocation
 def project_out(products: Floats, span: Span, size: int, sample: int, row: Floats) -> None:
     """Set `row` to this sample's row of K, with the span's first `size` inputs projected out."""
     for place in range(size):

@@ -58,7 +58,7 @@ def open_epoch(network: Network, watched: Integers) -> Epoch:
         sample[pair] = pair % samples
     for i in range(samples):
         for other in range(i + 1):
-            entry = kernel_entry(products[i, other], network.gram[i, other], network.bias)
+            entry = kernel_entry(products[i, other], network.gram[i, other], network.bias_term)
             matrix[i, pairs + other] = entry
         matrix[i, pairs + i] /= 2
     return Epoch(neuron, sample, weight, opening, own_product, matrix)

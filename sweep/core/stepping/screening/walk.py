@@ -59,19 +59,19 @@ def walk(network: Network, epoch: Epoch, budget: float, pause: Pause, losses: Fl
     factors, shift, scratch = np.zeros(pairs + rows), set_apart(pairs + rows), np.zeros(pairs)
     push, residual_shift = factors[pairs:], shift[pairs:]  # factors holds aₖ·gₚ and then u
     history, speeds = np.empty((len(losses), pairs + rows)), np.empty(len(losses))
-    step_size, ceiling, square = network.step_size, pause.ceiling, dot(residual, residual)
+    time_step, ceiling, square = network.time_step, pause.ceiling, dot(residual, residual)
     steps, arc = 0, 0.0
 
     while steps < len(losses) and arc < budget:
-        speeds[steps] = speed = step_size * math.sqrt(square)
+        speeds[steps] = speed = time_step * math.sqrt(square)
         arc += speed
         for pair in range(pairs):
             scratch[pair] = residual[sample[pair]]
         for i in range(rows):
-            push[i] = -step_size * residual[i]
+            push[i] = -time_step * residual[i]
         for pair in range(pairs):
             flipped = (1.0 if closing[pair] >= 0 else 0.0) - (1.0 if opening[pair] >= 0 else 0.0)
-            factors[pair] = factor = weight[pair] * flipped * -step_size * scratch[pair]
+            factors[pair] = factor = weight[pair] * flipped * -time_step * scratch[pair]
             shift[pair] = own_product[pair] * factor
         for entry in range(len(product)):
             shift[first[entry]] += product[entry] * factors[second[entry]]

@@ -36,7 +36,7 @@ def jumps(network: Network) -> Floats:
     typical = math.sqrt(dot(residual, residual) / len(residual))
     sizes = np.empty(len(residual))
     for i in range(len(residual)):
-        sizes[i] = network.step_size * network.products[i, i] * (abs(residual[i]) + typical)
+        sizes[i] = network.time_step * network.products[i, i] * (abs(residual[i]) + typical)
     return sizes
 
 
@@ -84,7 +84,7 @@ def guess_watched(
         for index in range(first, count):
             flipping = room[index]
             # A sliding pair strays by a step or two, and any other for the whole arc.
-            duration = 2 * network.step_size if sliding[neuron, flipping] else scale
+            duration = 2 * network.time_step if sliding[neuron, flipping] else scale
             swing = weight * abs(residual[flipping]) * duration
             for sample in range(samples):
                 slack[sample] -= swing * abs(products[flipping, sample])
