@@ -10,7 +10,7 @@ from sweep.core.options import RunOptions, RunProgress
 from sweep.datasets import Shared
 from sweep.engine.batch import OnProgress
 from sweep.splitting.networks import Networks
-from sweep.splitting.pilot import Plan, run_pilot
+from sweep.splitting.pilot import PilotResult, run_pilot
 from sweep.splitting.repeats import Repeat, run_repeat
 
 
@@ -22,7 +22,7 @@ class Task(NamedTuple):
     options: RunOptions
     seed: int
     epsilon: float
-    plan: Plan | None
+    plan: PilotResult | None
     number: int
     most_runs: int
 
@@ -33,15 +33,15 @@ class RareBatch:
 
     tasks: list[Task]
 
-    def runs(self, problem: Shared) -> Iterator[Callable[[OnProgress], Plan | Repeat]]:
+    def runs(self, problem: Shared) -> Iterator[Callable[[OnProgress], PilotResult | Repeat]]:
         assert isinstance(problem, Problem)
         return (partial(_compute, problem, task) for task in self.tasks)
 
-    def pack(self, values: list[Plan | Repeat]) -> list[Plan | Repeat]:
+    def pack(self, values: list[PilotResult | Repeat]) -> list[PilotResult | Repeat]:
         return values
 
 
-def _compute(problem: Problem, task: Task, on_progress: OnProgress) -> Plan | Repeat:
+def _compute(problem: Problem, task: Task, on_progress: OnProgress) -> PilotResult | Repeat:
     runs = 0
 
     def count() -> None:

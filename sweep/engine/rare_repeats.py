@@ -18,7 +18,7 @@ from sweep.engine.workload import Shipment
 from sweep.errors import InputError
 from sweep.splitting.estimate import LOOKS, Estimate, Precision
 from sweep.splitting.networks import Networks, options_at
-from sweep.splitting.pilot import Plan
+from sweep.splitting.pilot import PilotResult
 from sweep.splitting.record import Record
 from sweep.splitting.repeats import Repeat
 from sweep.splitting.schedule import Splitting, resumed, within_budget
@@ -94,7 +94,7 @@ class RareRepeats:
         problem = self._study.problems[self._labels(places[0][0]).dataset]
         return Shipment(runs, problem, RareBatch([self._task(*place) for place in places]))
 
-    def record(self, runs: Integers, results: Results[list[Plan | Repeat]]) -> None:
+    def record(self, runs: Integers, results: Results[list[PilotResult | Repeat]]) -> None:
         values = iter(results.output)
         for place, run in enumerate(runs.tolist()):
             cell, number = divmod(run, self.shape[-1])

@@ -28,7 +28,7 @@ LEAST_CHAINS, MOST_CHAINS = 10, 100
 
 
 @dataclass(frozen=True)
-class Plan:
+class PilotResult:
     """What a pilot found. The estimates of its ladders add up to the failure probability."""
 
     ladders: tuple[Ladder, ...]
@@ -41,23 +41,21 @@ class Plan:
         return sum(ladder.runs for ladder in self.ladders)
 
 
-def run_pilot(target: Target, seed: int, epsilon: float) -> Plan:
+def run_pilot(target: Target, seed: int, epsilon: float) -> PilotResult:
     """Find ladders down to the target's failures, or to where they are negligible beside ε.
 
     The ways descend side by side, the likeliest first. One that falls far below another's end gets
     no ladder. That biases nothing, since the first ladder then counts its failures.
     """
-    descents = [_Descent(target, way, seed, epsilon) for way in target.ways]
+    pilots = [_WayPilot(target, way, seed, epsilon) for way in target.ways]
     while True:
-        found = max((each.probability for each in descents if each.end), default=0.0)
-        going = [
-            each for each in descents if not each.end and each.probability > NEGLIGIBLE * found
-        ]
+        found = max((each.probability for each in pilots if each.end), default=0.0)
+        going = [each for each in pilots if not each.end and each.probability > NEGLIGIBLE * found]
         if not going:
             break
         max(going, key=lambda each: each.probability).advance()
-    ladders = tuple(each.ladder(each.end) for each in descents if each.end)
-    return Plan(ladders, epsilon, sum(each.runs for each in descents))
+    ladders = tuple(each.ladder(each.end) for each in pilots if each.end)
+    return PilotResult(ladders, epsilon, sum(each.runs for each in pilots))
 
 
 def most_pilot_runs(target: Target, epsilon: float) -> int:
@@ -74,7 +72,7 @@ def _most_levels(epsilon: float) -> int:
     return 2 * math.ceil(math.log(NEGLIGIBLE**2 * epsilon) / math.log(SHARE))
 
 
-class _Descent:
+class _WayPilot:
     """The pilot of one way."""
 
     def __init__(self, target: Target, way: int, seed: int, epsilon: float) -> None:

@@ -11,7 +11,7 @@ from sweep.core.arrays import Floats
 from sweep.errors import InputError
 from sweep.splitting.chains import Stream
 from sweep.splitting.ladder import Ladder
-from sweep.splitting.pilot import Plan
+from sweep.splitting.pilot import PilotResult
 from sweep.splitting.repeats import Lineage, Repeat, rebuild
 
 #: So many failing starts of a cell can be replayed.
@@ -31,7 +31,7 @@ class Record:
     rate: float
     max_steps: int
     seed: int
-    plan: Plan | None = None
+    plan: PilotResult | None = None
     repeats: dict[int, Repeat] = field(default_factory=dict)  #: by their numbers, from 1
     error: str = ""
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from sweep.splitting.chains import PILOT
 from sweep.splitting.estimate import LOOKS, Estimate, Precision, assess
-from sweep.splitting.pilot import Plan, most_pilot_runs
+from sweep.splitting.pilot import PilotResult, most_pilot_runs
 from sweep.splitting.record import Record
 from sweep.splitting.repeats import Repeat
 from sweep.splitting.status import Status
@@ -31,8 +31,8 @@ class Splitting:
     precision: Precision
     _estimates: dict[int, Estimate] = field(default_factory=dict)
 
-    def add(self, number: int, result: Plan | Repeat) -> None:
-        if isinstance(result, Plan):
+    def add(self, number: int, result: PilotResult | Repeat) -> None:
+        if isinstance(result, PilotResult):
             self.record.plan = result
         else:
             self.record.repeats[number] = result
