@@ -12,7 +12,7 @@ from scipy.special import xlog1py
 from sweep.analysis.counting import counted_runs
 from sweep.analysis.failure import violation_range
 from sweep.analysis.inference import Interval
-from sweep.analysis.inputs import in_blocks, require_envelope, select
+from sweep.analysis.inputs import check_is_cube, in_blocks, require_envelope, select
 from sweep.analysis.labelling import BOUNDS, COUNTS, described
 from sweep.analysis.order_statistics import QuantileEstimator
 from sweep.cube.draws import has_redrawn, of_each_run
@@ -141,6 +141,7 @@ def loss_quantiles(
         "kernel": "the same quantile of the loss predicted by the kernel at the start",
         "envelope": "the envelope at rate 1",
     }
+    check_is_cube(cube)
     if has_redrawn(cube):
         names += ["redraw", "draw_eta_absolute", "draw_decay"]
     runs = select(cube, [*names, "step"])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sweep.core.options import MOST_STEPS
+from sweep.core.options import DEFAULT_MAX_STEPS, MOST_STEPS
 from sweep.core.stepping.costs import saving_by_leaps, steps_to_converge
 from sweep.engine.loading import LoadedSpec
 from sweep.wording.numbers import label, listing, number
@@ -45,7 +45,7 @@ def _too_few_steps(study: LoadedSpec) -> Iterator[str]:
     most = max(needed.values())
     if most > MOST_STEPS:
         remedy = "Use a larger η"
-    elif options.method == "exact":
+    elif options.method == "exact" and most > DEFAULT_MAX_STEPS["exact"]:
         remedy = 'Set method = "leap" in [train], with no `max_steps`'
     else:
         remedy = "Remove `max_steps`"

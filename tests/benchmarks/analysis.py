@@ -35,6 +35,7 @@ def write_store(store: Path, seeds: int) -> None:
 
 def analysis_rows(store: Path, traced: list[str]) -> list[Row]:
     calls = {name: getattr(sweep, name) for name in ANALYSES}
+    del calls["smallest_width_quantiles"]  # It needs a family of draws: see the topic `draws`.
     for name in ("diagnostic_quantiles", "width_slopes"):
         calls[name] = partial(calls[name], names="distance_g_initial")
     calls["smallest_width at another rate"] = partial(sweep.smallest_width, rate=0.5)

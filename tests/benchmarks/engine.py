@@ -34,7 +34,7 @@ print(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), usage.ru_utim
 STAND_IN = """
 from sweep.core import descend as descent
 
-def repeat(problem, start, eta, plan, on_progress, descend=descent.descend, known={}):
+def repeat(problem, start, eta, plan, descend=descent.descend, known={}, **callbacks):
     return known.get(eta) or known.setdefault(eta, descend(problem, start, eta, plan))
 
 descent.descend = repeat

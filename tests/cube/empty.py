@@ -9,7 +9,7 @@ from sweep.core.model.setting import PAPERS_SETTING
 from sweep.core.options import RunOptions
 from sweep.cube.format.layout import Layout
 from sweep.cube.manifest import DatasetEntry, Manifest
-from sweep.cube.variables import ADAPTIVE, COORDINATES, VARIABLES
+from sweep.cube.variables import ADAPTIVE, COORDINATES, OF_DRAW, VARIABLES
 
 
 def empty_cube(
@@ -37,7 +37,7 @@ def empty_cube(
     variables = {
         name: (each.dims, np.full(manifest.shape(each.dims), each.fill, each.dtype), each.attrs)
         for name, each in VARIABLES.items()
-        if each not in COORDINATES
+        if each not in COORDINATES + OF_DRAW
     }
     coordinates = {
         each.name: (each.dims, manifest.axes[each.name], each.attrs) for each in COORDINATES

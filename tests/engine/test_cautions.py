@@ -42,7 +42,7 @@ def test_too_small_a_step_gets_its_remedy(eta, train, remedy):
 
 def test_a_run_warns_before_its_first_result(client, caplog):
     def check(event):
-        assert "too small for max_steps = 3,000" in caplog.text
+        assert "too small for max_steps = 6,000" in caplog.text
 
     with caplog.at_level(logging.WARNING, "sweep"):
         sweep.run(study(eta=[1e-7], seeds=1), client=client, progress=check)

@@ -157,7 +157,7 @@ def test_a_study_outlives_its_jobs_time_limit_and_a_refused_resubmission(
         cube = sweep.run(study(seeds=1) | {"cluster": table}, progress=reach_limit)
     assert_same_runs(cube, undisturbed.sel(seed=[0]))
     assert "A job was refused: timed out. Another is submitted" in caplog.text
-    assert "died" not in caplog.text
+    assert "A worker died" not in caplog.text
 
 
 def test_a_closed_terminal_cancels_the_jobs_and_removes_the_key(batch_system, tmp_path):

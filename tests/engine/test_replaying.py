@@ -137,7 +137,7 @@ def test_exact_descent_checks_a_leap_run(leapt):
 def test_exact_descent_is_refused_where_it_cannot_finish(leapt, monkeypatch):
     with pytest.raises(sweep.InputError, match=r"not feasible.*covered [\d,]+ steps"):
         sweep.replay(leapt, width=64, eta=1e-9, method="exact")
-    with pytest.raises(sweep.InputError, match='"exact" or "leap"'):
+    with pytest.raises(sweep.InputError, match="'exact' or 'leap'"):
         sweep.replay(leapt, width=64, eta=0.01, method="Exact")
     monkeypatch.setattr("sweep.engine.replaying.MOST_EXACT_STEPS", 5)
     with pytest.raises(sweep.InputError, match="did not decide this run in 10 steps"):

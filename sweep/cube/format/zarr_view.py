@@ -26,7 +26,8 @@ def with_object_text(cube: xr.Dataset) -> xr.Dataset:
     """
     text = {}
     for name, variable in cube.variables.items():
-        if variable.dtype.kind in "TU":
+        # With older NumPy, a variable that is said to hold objects also loads as `StringDType`.
+        if variable.dtype.kind in "TU" or (variable.dtype == object and name not in cube.indexes):
             lazy = indexing.LazilyIndexedArray(_ObjectText(variable))
             chunks = {key: value for key, value in variable.encoding.items() if "chunks" in key}
             text[name] = xr.Variable(variable.dims, lazy, variable.attrs, chunks)
