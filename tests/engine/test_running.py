@@ -21,7 +21,7 @@ def test_each_run_is_stored_under_its_labels(undisturbed):
     problem = make_problem(data.x.values, data.y.values, sweep.Setting())
     for width, eta, seed in [(4, 0.2, 0), (4, 0.5, 11), (32, 0.2, 7), (32, 0.5, 3)]:
         stored = data.sel(width=width, eta=eta, seed=seed)
-        run = sweep.train(problem.x, problem.y, width=width, eta=eta, seed=seed, max_steps=3000)
+        run = sweep.train(problem.x, problem.y, width=width, eta=eta, seed=seed, max_steps=6000)
         assert (stored.verdict, stored.steps) == (run.verdict, run.steps)
         np.testing.assert_array_equal(stored.loss, run.outcome.loss)
         events = start_events(problem, draw_start(problem, width, seed), [0.1])
