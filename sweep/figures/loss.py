@@ -50,7 +50,8 @@ def plot_loss(
     envelope = numbers.groupby("step").envelope.first()
 
     [ax] = panels(ax)
-    heights = drawable([*medians.estimate_low, *medians.estimate_high, *envelope])
+    drawn_envelope = [] if view.options.is_fit else envelope.tolist()
+    heights = drawable([*medians.estimate_low, *medians.estimate_high, *drawn_envelope])
     log_y(ax, heights, "Loss $E(n)\\,/\\,E(0)$")
     ax.set(xlabel="Step $n$", xlim=(0, envelope.index[-1]))
     ax.locator_params("x", nbins=5, integer=True)
