@@ -1,7 +1,7 @@
 """Reading chunks in a way that tells a damaged or lost chunk from one not yet written."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -50,16 +50,23 @@ def read_chunks(
 def gather(folder: Folder, layout: Layout, name: str, labels: Sequence[np.ndarray]) -> np.ndarray:
     """A variable over the product of `labels`, with its fill where the store has no such label."""
     array = layout.arrays[name]
-    values = np.full([len(axis) for axis in labels], array.variable.fill, array.variable.dtype)
-    pieces = [
-        _pieces(layout.manifest.find(dim, axis), length)
-        for dim, axis, length in zip(array.variable.dims, labels, array.chunks, strict=True)
-    ]
+    dims = array.variable.dims
+    positions = [layout.manifest.find(dim, axis) for dim, axis in zip(dims, labels, strict=True)]
+    return assemble(array, positions, lambda chunk: read_chunks(folder, layout, [array], chunk)[0])
+
+
+def assemble(
+    array: StoredArray, positions: Sequence[np.ndarray], read: Callable[[Chunk], bytes | None]
+) -> np.ndarray:
+    """An array over the product of `positions`, with its fill at a negative one."""
+    values = np.full([len(axis) for axis in positions], array.variable.fill, array.variable.dtype)
+    if not values.size:
+        return values
+    pieces = [_pieces(axis, length) for axis, length in zip(positions, array.chunks, strict=True)]
     for piece in itertools.product(*pieces):
         chunk, targets, sources = zip(*piece, strict=True)
-        (data,) = read_chunks(folder, layout, [array], chunk)
-        if data is not None:
-            values[outer(targets)] = array.decode(data)[outer(sources)]
+        if (data := read(chunk)) is not None:
+            values[outer(targets)] = array.view(data)[outer(sources)]
     return values
 
 

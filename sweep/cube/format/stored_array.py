@@ -133,13 +133,15 @@ class StoredArray:
 
     def decode(self, data: bytes | None) -> np.ndarray:
         """The values of an intact chunk, or the fill where there is none."""
-        if data is None:
-            return self.blank()
+        return self.blank() if data is None else self.view(data).copy()
+
+    def view(self, data: bytes) -> np.ndarray:
+        """The values of an intact chunk, not to be written to."""
         try:
             plain = Zstd().decode(memoryview(data)[: -4 * self._checksums])
             if self.variable.dtype == TEXT:
                 return VLenUTF8().decode(plain).reshape(self.chunks)
-            return np.frombuffer(plain, self._dtype).reshape(self.chunks).copy()
+            return np.frombuffer(plain, self._dtype).reshape(self.chunks)
         except (RuntimeError, ValueError):
             raise MismatchError(
                 f"The chunks of `{self.variable.name}` do not match the store's metadata. Restore "

@@ -16,9 +16,11 @@ from sweep.cube.format.roots import NotAStoreError, read_layout
 from sweep.cube.format.zarr_view import open_view, with_object_text
 from sweep.cube.manifest import Manifest
 from sweep.cube.reading.checked_files import CheckedFiles
+from sweep.cube.reading.chunked_array import read_directly
 from sweep.cube.reading.copies import open_copy
 from sweep.cube.storage.folder import Folder
 from sweep.cube.storage.places import Store, folder_at, local_file
+from sweep.cube.variables import RUNS
 from sweep.datasets import Redrawn, Shared, TrainingData, problem_at
 from sweep.errors import InputError
 from sweep.wording.numbers import listing
@@ -58,7 +60,11 @@ def read_cube(folder: Folder) -> xr.Dataset:
 
 def cube_of(folder: Folder, layout: Layout, without: frozenset[str] = frozenset()) -> xr.Dataset:
     """Sweep's own variables. The chunks with the keys in `without` read as not yet written."""
-    cube = with_object_text(open_view(CheckedFiles(folder, layout, without).read))
+    read = CheckedFiles(folder, layout, without).read
+    cube = with_object_text(open_view(read))
+    if not folder.is_remote:  # Over a network Zarr is faster, as it asks for many chunks at once.
+        runs = {name: array for name, array in layout.arrays.items() if array.variable in RUNS}
+        cube.update({name: read_directly(cube.variables[name], runs[name], read) for name in runs})
     # A verdict is written last. If it is read first, each finished run has all its values.
     cube.variables["verdict"].load()
     return cube

@@ -24,6 +24,7 @@ class Folder(ABC):
     """
 
     location: str  #: the absolute path or the address
+    is_remote = False  #: whether each read waits for a request over the network
 
     faults: tuple[type[Exception], ...] = (OSError,)
 

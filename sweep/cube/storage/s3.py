@@ -32,6 +32,7 @@ class S3Folder(Folder):
     """The endpoint and the credentials come from the usual AWS and fsspec settings."""
 
     faults = (OSError, BotoCoreError)
+    is_remote = True
 
     def __init__(self, url: str) -> None:
         self.path = url.removeprefix("s3://").strip("/")
