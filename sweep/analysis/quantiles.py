@@ -9,17 +9,20 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.special import xlog1py
 
-from sweep.analysis.counting import counted_runs
 from sweep.analysis.failure import violation_range
 from sweep.analysis.inference import Interval
 from sweep.analysis.inputs import check_is_cube, in_blocks, require_envelope, select
 from sweep.analysis.labelling import BOUNDS, COUNTS, described
-from sweep.analysis.order_statistics import QuantileEstimator
+from sweep.analysis.order_statistics import QuantileEstimator, Sample
 from sweep.cube.draws import has_redrawn, of_each_run
 from sweep.cube.selection import options_of
 from sweep.errors import InputError
 
 QUANTILES = (0.1, 0.5, 0.9)
+#: Its exponential is 0, but unlike −∞ it can be multiplied by the step 0.
+LOG_OF_ZERO = -1000.0
+
+Variables = dict[str, xr.Variable]
 
 MEANINGS = {
     **COUNTS,
@@ -64,8 +67,8 @@ def rate_quantiles(
     )
 
 
-def _rates(cube: xr.Dataset, estimator: QuantileEstimator) -> xr.Dataset:
-    return estimator.between(cube.rate_low, cube.rate_high, cube.verdict, least=-np.inf)
+def _rates(cube: xr.Dataset, sample: Sample) -> Variables:
+    return sample.between(cube.rate_low.variable, cube.rate_high.variable, least=-np.inf)
 
 
 def violation_quantiles(
@@ -102,8 +105,9 @@ def violation_quantiles(
     )
 
 
-def _violations(cube: xr.Dataset, estimator: QuantileEstimator) -> xr.Dataset:
-    return estimator.between(*violation_range(cube), cube.verdict, least=1)
+def _violations(cube: xr.Dataset, sample: Sample) -> Variables:
+    earliest, latest = violation_range(cube)
+    return sample.between(earliest.variable, latest.variable, least=1)
 
 
 def loss_quantiles(
@@ -152,19 +156,34 @@ def loss_quantiles(
     )
 
 
-def _losses(cube: xr.Dataset, estimator: QuantileEstimator) -> xr.Dataset:
-    def envelope(shrinkage: xr.DataArray) -> xr.DataArray:
-        return np.exp(xr.apply_ufunc(xlog1py, cube.step, -shrinkage.clip(max=1)))
+def _losses(cube: xr.Dataset, sample: Sample) -> Variables:
+    step, initial, rate = (cube.variables[name] for name in ("step", "loss_initial", "rate_low"))
+    initial, rate = initial.where(initial > 0), rate.where(rate >= 0)
+    loss, kernel = (_relative(cube.variables[name], initial) for name in ("loss", "loss_kernel"))
+    eta, decay = (of_each_run(cube, name).variable for name in ("eta_absolute", "decay"))
+    running = loss.notnull()
+    ceiling = loss.where(running, _envelope(rate * eta * decay, step))
+    return sample.between(loss, ceiling) | {
+        "running": (running & sample.counted).sum("seed"),
+        "kernel": sample.between(kernel)["estimate"],
+        "envelope": _envelope(cube.variables["eta_absolute"] * cube.variables["decay"], step),
+    }
 
-    initial = cube.loss_initial.where(cube.loss_initial > 0)
-    loss, kernel = cube.loss / initial, cube.loss_kernel / initial
-    rate = cube.rate_low.where(cube.rate_low >= 0)
-    ceiling = envelope(rate * of_each_run(cube, "eta_absolute") * of_each_run(cube, "decay"))
-    return estimator.between(loss, loss.fillna(ceiling), cube.verdict).assign(
-        running=(counted_runs(cube.verdict) & loss.notnull()).sum("seed"),
-        kernel=estimator.between(kernel, kernel, cube.verdict).estimate,
-        envelope=envelope(cube.eta_absolute * cube.decay),
-    )
+
+def _relative(curves: xr.Variable, initial: xr.Variable) -> xr.Variable:
+    """The curves over the initial loss, with the seeds side by side in memory, which is faster."""
+    curves = curves.transpose(..., "seed")
+    relative = xr.Variable(curves.dims, np.array(curves.values, dtype=float, order="C"))
+    relative /= initial
+    return relative
+
+
+def _envelope(shrinkage: xr.Variable, step: xr.Variable) -> xr.Variable:
+    """(1 − shrinkage)ⁿ at each step n, with one logarithm for all the steps."""
+    logarithm = xr.apply_ufunc(xlog1py, 1, -shrinkage.clip(max=1)).clip(min=LOG_OF_ZERO)
+    curves = step * logarithm
+    np.exp(curves.values, out=curves.values)
+    return curves
 
 
 def diagnostic_quantiles(
@@ -210,20 +229,36 @@ def _final_name(name: str) -> str:
     return re.sub("_probe$", "_final", name)
 
 
-def _diagnostics(cube: xr.Dataset, estimator: QuantileEstimator, names: list[str]) -> xr.Dataset:
-    values = (cube[name].fillna(cube[_final_name(name)]) for name in names)
-    parts = [estimator.between(value, value, cube.verdict, least=-np.inf) for value in values]
-    quantity = xr.DataArray(np.array(names, dtype=object), dims="quantity")
-    measured = [part.drop_vars("runs") for part in parts]
-    joined = xr.concat(measured, quantity, "all", "minimal", compat="override", join="exact")
-    return joined.assign(runs=parts[0].runs)
+def _diagnostics(cube: xr.Dataset, sample: Sample, names: list[str]) -> Variables:
+    values = (cube.variables[name].fillna(cube.variables[_final_name(name)]) for name in names)
+    parts = [sample.between(value, least=-np.inf) for value in values]
+    joined = {
+        name: xr.Variable.concat(_alike([part[name] for part in parts]), "quantity")
+        for name in parts[0]
+        if name != "runs"
+    }
+    quantity = xr.Variable("quantity", np.array(names, dtype=object))
+    return joined | {"runs": sample.runs, "quantity": quantity}
+
+
+def _alike(variables: list[xr.Variable]) -> list[xr.Variable]:
+    """The variables, each repeated along the dimensions that only others have."""
+    sizes = {dim: size for variable in variables for dim, size in variable.sizes.items()}
+    return [variable.set_dims(sizes) for variable in variables]
 
 
 def _analyse(
-    analysis: Callable[..., xr.Dataset],
+    analysis: Callable[[xr.Dataset, Sample], Variables],
     cube: xr.Dataset,
     meanings: dict[str, str],
     estimator: QuantileEstimator,
 ) -> xr.Dataset:
-    result = in_blocks(partial(analysis, estimator=estimator), cube)
+    def of_block(block: xr.Dataset) -> xr.Dataset:
+        labels = {
+            name: each.variable for name, each in block.coords.items() if "seed" not in each.dims
+        }
+        found = analysis(block, estimator.sample(block.verdict))
+        return xr.Dataset(found, labels | {"quantile": estimator.quantiles})
+
+    result = in_blocks(of_block, cube)
     return described(result, meanings, **estimator.inference.attrs).transpose(..., "quantile")
