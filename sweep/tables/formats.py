@@ -1,10 +1,11 @@
 """One data frame as text, CSV, JSON or LaTeX. The index is written only if it is named."""
 
+import itertools
 import json
 import math
 import re
 import textwrap
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import Any
 
 import pandas as pd
@@ -54,12 +55,19 @@ def to_text(frame: pd.DataFrame, right: Container[str] = ()) -> str:
     """
     frame, columns = _flat(frame), []
     for source, (name, words) in zip(frame, readable(frame).items(), strict=True):
-        entries = [str(name), *words]
-        width = max(map(cell_len, entries))
-        entries.insert(1, "-" * width)
         pad = str.rjust if _holds_numbers(frame[source]) or source in right else str.ljust
-        columns.append([pad(entry, width + len(entry) - cell_len(entry)) for entry in entries])
+        title, *entries = _padded([str(name), *words.tolist()], pad)
+        columns.append([title, "-" * cell_len(title), *entries])
     return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+
+
+def _padded(entries: list[str], pad: Callable[[str, int], str]) -> list[str]:
+    """The entries, all as wide in a terminal as the widest."""
+    text = "".join(entries)
+    if text.isascii() and text.isprintable():  # Each character is one cell, so none is measured.
+        return list(map(pad, entries, itertools.repeat(max(map(len, entries)))))
+    width = max(map(cell_len, entries))
+    return [pad(entry, width + len(entry) - cell_len(entry)) for entry in entries]
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -73,12 +81,13 @@ def to_csv(frame: pd.DataFrame) -> str:
     return without_formulas(_flat(frame)).to_csv(index=False, lineterminator="\n")
 
 
+def inert(text: Any) -> Any:
+    """The text, after an apostrophe if a spreadsheet would evaluate it. Other values stay."""
+    return re.sub(FORMULA, "'", text) if isinstance(text, str) else text
+
+
 def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with an apostrophe before any text that a spreadsheet would evaluate."""
-
-    def inert(text: Any) -> Any:
-        return re.sub(FORMULA, "'", text) if isinstance(text, str) else text
-
     safe = frame.copy(deep=False)
     for name in frame:
         if not is_numeric_dtype(frame[name]):
@@ -149,6 +158,14 @@ def _holds_numbers(column: pd.Series) -> bool:
 
 
 def _words(column: pd.Series) -> list[str]:
+    if column.dtype == object:  # Its values may be unhashable, or equal yet written differently.
+        return _each_in_words(column)
+    codes, distinct = column.factorize(use_na_sentinel=False)
+    words = _each_in_words(pd.Series(distinct, name=column.name))
+    return [words[code] for code in codes.tolist()]
+
+
+def _each_in_words(column: pd.Series) -> list[str]:
     if is_bool_dtype(column):
         return ["yes" if value else "no" for value in column]
     if str(column.name).startswith("log10_"):
@@ -156,7 +173,7 @@ def _words(column: pd.Series) -> list[str]:
     if column.name in ("eta", "epsilon", "seed"):
         return [str(value) if isinstance(value, int | str) else label(value) for value in column]
     if is_numeric_dtype(column):
-        return [number(value) for value in column.astype(float)]
+        return [number(value) for value in column.astype(float).tolist()]
     return ["-" if pd.isna(value) else str(value) for value in column]
 
 

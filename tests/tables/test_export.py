@@ -44,3 +44,14 @@ def test_pending_cells_have_no_row(cube, parquet):
     nothing = exported(cube, parquet)
     assert nothing.empty
     assert "verdict" in nothing
+
+
+def test_a_failure_to_write_the_last_block_is_not_lost(cube):
+    class FullDisk(io.BytesIO):
+        def write(self, data):
+            if self.tell():
+                raise OSError("No space left on device")
+            return super().write(data)
+
+    with pytest.raises(OSError, match="No space"):
+        export_runs(cube, FullDisk(), parquet=False)
