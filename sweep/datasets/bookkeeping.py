@@ -42,21 +42,22 @@ def is_identifier(name: Column, values: Floats, *, first: bool) -> bool:
     return bool(first and str(name) in ("0", "1") and long and np.mean(values % 10 == 0) < 0.5)
 
 
+def may_be_identifier(values: Floats, *, first: bool) -> bool:
+    """Whether whole numbers all differ and come first, ascend or are long, as prices may too."""
+    if np.any(values % 1) or not len(np.unique(values)) == len(values) >= PATTERN_ROWS:
+        return False
+    return bool(first or np.all(np.diff(values) > 0) or values.min() >= LONG_NUMBER)
+
+
 def check_identifiers(x: Floats, names: list[Column], first: Column) -> None:
     """Refuse a feature that is an ID, and warn of one that may be. `first` is the first column."""
     for place, (name, values) in enumerate(zip(names, x.T, strict=True)):
         advice = f"set ignore = [{name!r}]; if it is a feature, list it in `features`."
         if is_identifier(name, values, first=name == first):
             raise InputError(f"Column {name!r} numbers the rows, like an ID. Remove it or {advice}")
-        if np.any(values % 1) or not len(np.unique(values)) == len(values) >= PATTERN_ROWS:
-            continue
-        if place == 0 or np.all(np.diff(values) > 0) or values.min() >= LONG_NUMBER:
-            logger.warning(
-                "Column %r is trained on, and has a different whole number in each row. "
-                "If it is an ID, %s",
-                name,
-                advice,
-            )
+        if may_be_identifier(values, first=place == 0):
+            fact = f"Column {name!r} is trained on, and has a different whole number in each row."
+            logger.warning("%s If it is an ID, %s", fact, advice)
 
 
 def refuse_totals(x: Floats, last_row: int) -> None:

@@ -20,7 +20,7 @@ TOO_LARGE = f"The file is past the limit of {MAX_FILE_BYTES // 2**20} MiB. Save 
 SEPARATORS = "\t;|,"
 #: Numbers between spaces, and only then a tab. The space in 1 065 merely sets off thousands.
 SPACES_THEN_TAB = re.compile(r"(?![+-]?\d{1,3}( \d{3})+(\.\d*)? *\t)[-+\d.?]+( +[-+\d.?]+)+ *\t")
-LIBSVM_ROW = re.compile(r"\S+(\s+\d+:\S+)*")
+LIBSVM_ROW = re.compile(r"[-+]?[\d.]+(\s+(\d+|qid):[-+\d.eE]+)+")
 
 
 def read_delimited(path: Path, options: ReadOptions, all_rows: bool) -> RawTable:
@@ -30,11 +30,7 @@ def read_delimited(path: Path, options: ReadOptions, all_rows: bool) -> RawTable
     if len(text) > MAX_FILE_BYTES:
         raise InputError(TOO_LARGE)
     if "\0" in text:
-        raise InputError(
-            f"{path.name!r} holds NUL characters, so it is not {options.encoding.upper()} text. "
-            'If it is text, set `encoding`, such as "utf-16-le". If not, unpack it or save it as '
-            ".csv, .xlsx, .parquet or .npz."
-        )
+        raise UnicodeError  # as UTF-16 or a binary file would, read as UTF-8
     lines = text.split("\n")
     filled = [line for line in lines if line.strip(SEPARATORS + ' "')]
     if not filled:
@@ -64,16 +60,12 @@ def _separator(lines: list[str]) -> str | None:
     """The first of SEPARATORS that is in most of these lines. None stands for spaces."""
     # Blanks beside a separator are padding, tabs included.
     bare = [re.sub(r"\s*([;|,])\s*", r"\1", re.sub(r'"[^"]*"', "q", line)) for line in lines]
-    if all(map(LIBSVM_ROW.fullmatch, bare)) and any(
-        re.search(r"^[^;|,]+\s\d+:", row) for row in bare
-    ):
+    if 2 * sum(bool(LIBSVM_ROW.fullmatch(line)) for line in lines) > len(lines):
         raise InputError(
             "The file is in LIBSVM's sparse format. Convert it with scikit-learn: "
             "x, y = load_svmlight_file(path), then numpy.savez('data.npz', x=x.toarray(), y=y)."
         )
     if all(map(SPACES_THEN_TAB.match, bare)):
         return None
-    for separator in SEPARATORS:
-        if 2 * sum(separator in line for line in bare) > len(bare):
-            return separator
-    return None
+    common = (mark for mark in SEPARATORS if 2 * sum(mark in line for line in bare) > len(bare))
+    return next(common, None)

@@ -1,7 +1,6 @@
 """Data files as raw tables: Excel workbooks, Parquet and NumPy files, and any other as text."""
 
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -18,23 +17,22 @@ from sweep.errors import InputError
 def read_table(path: Path, options: ReadOptions, *, all_rows: bool = False) -> RawTable:
     """A file's table, before any column is chosen or any value converted.
 
-    Parameters
-    ----------
-    path
-        The file.
-    options
-        `encoding`, `sheet` and `header` say where the table is. So does `target` if it is a name.
-    all_rows
-        Whether every row will be trained on, so that a text file with too many is refused early.
+    `all_rows` says that every row will be trained on, so that a long text is refused early.
     """
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(TOO_LARGE)
-        if path.suffix.lower() in BINARY_FORMATS:
-            signature, read = BINARY_FORMATS[path.suffix.lower()]
-            with path.open("rb") as file:
-                if file.read(len(signature)) == signature:
-                    return read(path, options)
+        with path.open("rb") as file:  # Text may have any suffix, so the first bytes must agree.
+            is_binary = file.read(6).startswith((b"PK", b"PAR1", b"\x93NUMPY"))
+        match is_binary and path.suffix.lower():
+            case ".xlsx" | ".xlsm":
+                return _read_workbook(path, options)
+            case ".parquet" | ".pq":
+                return from_frame(pd.read_parquet(path))
+            case ".npz":
+                return _read_archive(path, options)
+            case ".npy":
+                return _read_array(path, options)
         return read_delimited(path, options, all_rows)
     except InputError:
         raise
@@ -74,10 +72,6 @@ def _read_workbook(path: Path, options: ReadOptions) -> RawTable:
     return table_in(sheets[names[0]], options)
 
 
-def _read_parquet(path: Path, options: ReadOptions) -> RawTable:
-    return from_frame(pd.read_parquet(path))
-
-
 def _read_archive(path: Path, options: ReadOptions) -> RawTable:
     """`target` and `features` name the arrays of an .npz file, which are y and x by default."""
     if options.ignore:
@@ -92,7 +86,8 @@ def _read_archive(path: Path, options: ReadOptions) -> RawTable:
 
 def _read_array(path: Path, options: ReadOptions) -> RawTable:
     """An .npy file holds one array: a table without a header, or one of named records."""
-    array = np.load(path)
+    with path.open("rb") as file:
+        array = np.lib.format.read_array(file)
     if array.dtype.names and array.ndim == 1:
         return from_frame(pd.DataFrame(array))
     if array.ndim != 2 or isinstance(options.target, str):
@@ -102,14 +97,3 @@ def _read_array(path: Path, options: ReadOptions) -> RawTable:
             "numpy.savez('data.npz', x=x, y=y)."
         )
     return RawTable(pd.DataFrame(array, range(1, len(array) + 1), range(1, array.shape[1] + 1)))
-
-
-#: By suffix, the bytes that such a file starts with and its reader.
-BINARY_FORMATS: dict[str, tuple[bytes, Callable[[Path, ReadOptions], RawTable]]] = {
-    ".xlsx": (b"PK", _read_workbook),
-    ".xlsm": (b"PK", _read_workbook),
-    ".parquet": (b"PAR1", _read_parquet),
-    ".pq": (b"PAR1", _read_parquet),
-    ".npz": (b"PK", _read_archive),
-    ".npy": (b"\x93NUMPY", _read_array),
-}

@@ -13,7 +13,7 @@ from sweep.errors import InputError
 #: The ways to write that a value is missing, in lower case.
 GAPS = ("", "-", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "null")
 #: 1,234 and 1.234 are a thousand in one country and about one in the next.
-AMBIGUOUS = r"[+−-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+AMBIGUOUS = r"[+−-]?[1-9][0-9]{0,2}[%s][0-9]{3}"
 #: What may set off thousands, for each decimal mark.
 GROUP_MARKS = {".": " \u00a0\u202f'’,", ",": " \u00a0\u202f'’."}
 
@@ -50,17 +50,10 @@ def to_numbers(
     values[:, numeric] = frame.loc[:, numeric].to_numpy(float, na_value=np.nan)
     if not (rest := frame.loc[:, ~numeric]).empty:
         stored = np.column_stack([_stored_floats(column) for _, column in rest.items()])
-        is_text = np.isnan(stored)
-        parsed = _parse(
-            rest if is_text.all() else rest.astype(object).where(is_text), decimal, usual
-        )
-        values[:, ~numeric] = np.where(is_text, parsed, stored)
-    refuse(
-        frame,
-        np.abs(values) > LARGEST_VALUE,
-        f"holds {{value}}, past the limit of {LARGEST_VALUE:g}",
-        "Rescale the column or remove the row.",
-    )
+        parsed = _parse(rest, np.isnan(stored), decimal, usual)
+        values[:, ~numeric] = np.where(np.isnan(stored), parsed, stored)
+    fault = f"holds {{value}}, past the limit of {LARGEST_VALUE:g}"
+    refuse(frame, np.abs(values) > LARGEST_VALUE, fault, "Rescale the column or remove the row.")
     return values
 
 
@@ -87,40 +80,31 @@ def _stored_floats(column: pd.Series) -> Floats:
     return np.array([value if isinstance(value, floats) else np.nan for value in column], float)
 
 
-def _parse(frame: pd.DataFrame, decimal: DecimalMark | None, usual: DecimalMark | None) -> Floats:
+def _parse(
+    frame: pd.DataFrame, is_text: Booleans, mark: DecimalMark | None, usual: DecimalMark | None
+) -> Floats:
     # Each distinct spelling is read once.
     stacked = pd.concat([text_of(column) for _, column in frame.items()], ignore_index=True)
-    codes, spellings = stacked.factorize()
+    codes, spellings = stacked.where(is_text.ravel("F"), "").factorize()
     codes, text = codes.reshape(frame.shape, order="F"), pd.Series(spellings)
+
+    def check(faulty: Booleans, fault: str, advice: str) -> None:
+        refuse(frame, faulty[codes], f"holds {{value}}, {fault}", advice)
 
     gaps = is_gap(text)
     fits = {mark: gaps | is_number(text, mark) for mark in ".,"}
-    refuse(
-        frame,
-        ~(fits["."] | fits[","])[codes],
-        "holds {value}, which is not a number",
-        "Correct it, or list the column in `categorical` to encode it or `ignore` to leave it out.",
-    )
-    mark = decimal
+    advice = "Correct it, or list the column in `categorical` to encode it or in `ignore`."
+    check(~(fits["."] | fits[","]), "which is not a number", advice)
     if mark is None:
         points, commas = np.sum(~fits[","]), np.sum(~fits["."])
         mark = "," if commas > points else "." if points else usual
-        ambiguous = text.str.fullmatch(AMBIGUOUS).to_numpy(bool)
-        if mark:
-            ambiguous = ambiguous & ~text.str.contains(mark, regex=False).to_numpy(bool)
-        refuse(
-            frame,
-            ambiguous[codes],
-            "holds {value}, where the mark may set off decimals or thousands",
-            'Name the decimal mark: decimal = "." or decimal = ",".',
-        )
+        others = ".,".replace(mark or "", "")
+        ambiguous = text.str.fullmatch(AMBIGUOUS % others).to_numpy(bool)
+        advice = 'Name the decimal mark: decimal = "." or decimal = ",".'
+        check(ambiguous, "where the mark may set off decimals or thousands", advice)
     mark = mark or "."
-    refuse(
-        frame,
-        ~fits[mark][codes],
-        f"holds {{value}}, but the table's decimal mark is {mark!r}",
-        "Use one mark throughout, or correct `decimal`.",
-    )
+    advice = "Use one mark throughout, or correct `decimal`."
+    check(~fits[mark], f"but the table's decimal mark is {mark!r}", advice)
     plain = text.mask(gaps).str.replace(f"[{GROUP_MARKS[mark]}]", "", regex=True)
     plain = plain.str.replace(mark, ".").str.replace("−", "-")
     # Arrow rounds correctly, which pandas' own parser does not.

@@ -8,8 +8,8 @@ import pandas as pd
 #: A column's name, or its number from 1. Negative numbers count from the right.
 Column = str | int
 DecimalMark = Literal[".", ","]
-#: The labels that make up one class.
-LabelGroup = tuple[str | float, ...]
+#: The labels that are −1, and those that are +1.
+Classes = tuple[tuple[str | float, ...], tuple[str | float, ...]]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class ReadOptions:
     features: tuple[Column, ...] | None = None
     ignore: tuple[Column, ...] = ()
     categorical: tuple[Column, ...] = ()
-    classes: tuple[LabelGroup, LabelGroup] | None = None
+    classes: Classes | None = None
     missing: Literal["refuse", "drop"] = "refuse"
     decimal: DecimalMark | None = None
     header: bool | None = None

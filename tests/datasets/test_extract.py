@@ -72,10 +72,10 @@ def test_arrays_take_the_same_keys():
         ({"frame": BIRDS.assign(mass=np.nan)}, "'mass' is empty or NaN in every row.*`ignore`"),
         (
             {"frame": BIRDS.assign(mass=[None, None, 3, None, None, None])},
-            "No row is without a gap",
+            "No row is left.*`ignore`",
         ),
         ({"frame": BIRDS.assign(mass=[1, 2, 3, 4, 5, True])}, "'True', which is not a number"),
-        ({"frame": BIRDS.assign(mass=[1, None, 3, 4, 5, None])}, "No row is left of the class -1"),
+        ({"frame": BIRDS.assign(mass=[1, None, 3, 4, 5, None])}, "No row of the class -1 is left"),
     ],
 )
 def test_a_refusal_counts_the_rows_and_names_the_key(change, message):

@@ -109,6 +109,17 @@ def test_a_doubtful_file_is_refused_in_one_line(read, text, message):
     assert "\n" not in str(refusal.value)
 
 
+def test_a_time_of_day_is_not_taken_for_libsvm(read):
+    stamps = [f"2024-01-0{day} 12:30" for day in range(1, 5)]
+    assert_clean(read(FRAME.set_axis(stamps).to_csv(index_label="time"), ignore="time"))
+
+
+def test_a_declared_header_is_the_row_that_names_the_target(read):
+    assert_clean(read("Exported,2024\n" + CLEAN, header=True))
+    with pytest.raises(InputError, match="no column 'z'"):
+        read(CLEAN, header=True, target="z")
+
+
 def test_naming_the_decimal_mark_settles_an_ambiguous_number(read):
     assert read("a;y\n1.234;1\n", decimal=",").x.item() == 1234
     assert read("a;y\n1.234;1\n", decimal=".").x.item() == 1.234
