@@ -10,7 +10,8 @@ from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate, checked_rate
 from sweep.analysis.inference import Interval
 from sweep.analysis.inputs import select
 from sweep.analysis.rare import has_estimates
-from sweep.cube.selection import options_of
+from sweep.cube.selection import options_of, with_axes, with_constants
+from sweep.tables.causes import with_causes
 from sweep.tables.frames import tidy
 from sweep.wording.estimates import NOT_CERTIFIED
 from sweep.wording.numbers import label
@@ -49,6 +50,12 @@ def threshold_table(
         advice=result.advice,
     )
     table = tidy(columns)
+    # More steps may be what a fit lacks, and only its data tell.
+    if options_of(cube).is_fit and {"dataset", "eta"} <= {*cube.coords}:
+        data = with_axes(with_constants(cube))
+        for dataset, rows in tidy(with_axes(columns)).groupby("dataset"):
+            advice = with_causes(rows, data.sel(dataset=dataset), rate)[0].advice
+            table.loc[advice.index, "advice"] = advice
     table.attrs["caption"] = (
         f"The smallest width from which a run fails to {success_in_words(cube, rate)} with "
         "probability at most epsilon. Only the grid's widths were "

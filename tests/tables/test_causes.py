@@ -4,6 +4,7 @@ import xarray as xr
 
 from sweep import Verdict, load_spec
 from sweep.tables.answer import answer
+from sweep.tables.results import threshold_table
 from tests.cube.studies import opened
 
 SPHERE = {"kind": "sphere", "samples": 16, "dim": 8}
@@ -87,6 +88,12 @@ def test_a_fit_that_no_width_reaches_is_told_to_take_more_steps():
     assert "rows 4 and 9 are close" in text
     assert "wider than" not in text
     assert "predict" not in text
+
+
+def test_the_table_gives_a_fit_the_same_advice():
+    cube = cube_passing_from(np.inf, with_pair(), success=FIT | {"steps": 100})
+    for selection in (cube, cube.sel(dataset="mine", eta=0.3)):
+        assert threshold_table(selection).advice.item().startswith("needs more `steps`")
 
 
 def test_a_fit_with_fewer_weights_than_samples():
