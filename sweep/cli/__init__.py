@@ -11,12 +11,12 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from sweep.cli import computing, reporting, stores
+from sweep.cli import computing, reporting, starting, stores
 from sweep.cli.output import StderrHandler, say
 from sweep.errors import InputError, SweepError
 
 COMMANDS = (
-    computing.init,
+    starting.init,
     computing.plan,
     computing.run,
     computing.search,

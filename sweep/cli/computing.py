@@ -1,15 +1,14 @@
 """The commands that take a study from a spec to its answer."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 import sweep
 from sweep.cli import parameters
-from sweep.cli.output import exit_on_errors, new_file, say, show, show_table
+from sweep.cli.output import exit_on_errors, say, show, show_table
 from sweep.cli.parameters import Format
 from sweep.errors import InputError
 
@@ -17,18 +16,6 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from sweep.spec import Spec
-
-
-def init(
-    spec: Annotated[Path, Argument(metavar="SPEC", help="The file.")] = Path("study.toml"),
-    force: parameters.Force = False,
-) -> None:
-    """Write a commented spec that runs as it is."""
-    from sweep.spec import template
-
-    with new_file(spec, force) as file:
-        file.write(template().encode())
-    say(f"Wrote {spec}. Edit it, then: sweep run {shlex.quote(str(spec))}")
 
 
 def plan(spec: parameters.SpecOrBuiltin = None, store: parameters.StoreOfSpec = None) -> None:

@@ -49,7 +49,7 @@ def table_in(sheet: pd.DataFrame, options: ReadOptions, *, quoted: bool = False)
     if not (filled := (text != "").to_numpy(bool)).any():
         raise InputError("The file is empty.")
     text = text.loc[filled.any(axis=1), filled.any(axis=0)]
-    top = [Row(*pair, overhangs=text.iloc[-1, -1] == "") for pair in text.head(HEAD).iterrows()]
+    top = [Row(number, row, text.iloc[-1, -1] == "") for number, row in text.head(HEAD).iterrows()]
 
     rows, last = top, top[-1]
     # scikit-learn's files start with the numbers of rows and of features, then the class names.

@@ -58,15 +58,20 @@ def causes_in_words(found: Diagnosis, names: RowNames) -> Iterator[str]:
         )
     if found.label_size:
         causes.append(LARGE_LABELS.format(size=rounded(found.label_size, 3)))
-    if pairs := found.close_pairs:
-        facts = "; ".join(about_pair(pair, names) for pair in pairs)
-        remedy = f"Remove {names.of(pair.second for pair in pairs)}"
-        causes.append(f"{facts}. {remedy}, if your question allows it. {names.caveat}".strip())
+    if found.close_pairs:
+        causes.append(about_close_pairs(found.close_pairs, names))
     for place, cause in enumerate(causes):
         yield f"{'Further' if place else 'Likely'} cause: {cause}"
     before, after = about_prediction(found.predicted), width_in_words(found.remedied)
     changes = "these changes" if len(causes) > 1 else "that change"
     yield f"The data predict {before}, and {after} after {changes}."
+
+
+def about_close_pairs(pairs: tuple[Pair, ...], names: RowNames) -> str:
+    """The pairs and their remedy, starting in lower case."""
+    facts = "; ".join(about_pair(pair, names) for pair in pairs)
+    remedy = f"Remove {names.of(pair.second for pair in pairs)}"
+    return f"{facts}. {remedy}, if your question allows it. {names.caveat}".strip()
 
 
 def about_pair(pair: Pair, names: RowNames) -> str:

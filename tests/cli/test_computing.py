@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sweep import Verdict, load_spec, open_cube
+from sweep import Verdict, open_cube
 from sweep.errors import InputError
 from tests.cli.commands import NAME, SPEC, refusal, sweep
 
@@ -57,16 +57,6 @@ def test_plan_counts_what_is_missing_and_writes_nothing(store):
     assert "120: 96 done, 24 missing" in sweep("plan", spec, "--store", store).stdout
     assert "120: 0 done, 120 missing" in sweep("plan", spec).stdout
     assert list(Path().iterdir()) == [Path(spec)]
-
-
-def test_init_writes_a_valid_spec_and_replaces_none_unasked():
-    sweep("init")
-    assert load_spec("study.toml").grid.width
-    write("mine")
-    assert "exists already" in refusal("init")
-    assert Path("study.toml").read_text() == "mine"
-    sweep("init", "--force")
-    assert load_spec("study.toml").grid.width
 
 
 @pytest.mark.parametrize("command", ["run", "search", "plan", "bounds"])
