@@ -1,5 +1,6 @@
 """Cube in, labelled arrays out. Each analysis takes a cube or any selection of one."""
 
+from sweep.analysis.diagnostic_slopes import width_slopes
 from sweep.analysis.failure import (
     failed_seeds,
     failure_by_step,
@@ -17,7 +18,7 @@ from sweep.analysis.quantiles import (
     violation_quantiles,
 )
 from sweep.analysis.rare import rare_failure, rare_width
-from sweep.analysis.scaling import scaling_exponents, width_slopes
+from sweep.analysis.scaling import scaling_exponents
 from sweep.analysis.threshold import largest_eta, smallest_width
 
 __all__ = [

@@ -3,8 +3,10 @@
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.counting import after_last, counted_runs
-from sweep.analysis.inference import Inference
+from sweep.analysis.arguments import Rate, checked_rate, epsilon_of, inference_for
+from sweep.analysis.counting import after_last, counted_runs, tally, verdicts_at
+from sweep.analysis.inference import Inference, Interval
+from sweep.analysis.labelling import described
 from sweep.core.arrays import Floats, Integers
 from sweep.core.deciding.verdict import Verdict
 
@@ -13,6 +15,49 @@ RESAMPLES = 1000
 PSEUDO_COUNT = 0.5
 #: The most array entries that one block of resamples may take.
 BLOCK = 2**21
+
+
+def crossing_widths(
+    cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, *, interval: Interval = "anytime"
+) -> xr.Dataset:
+    """The width at which each failure curve last falls through ε, over (dataset, eta, epsilon).
+
+    It is interpolated between the grid's widths, and is what `scaling_exponents` fits.
+
+    Parameters
+    ----------
+    cube
+        A cube, or any selection of one.
+    rate, confidence, interval
+        As for `sweep.smallest_width`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `estimate` is 0 below the grid, infinite beyond it, and NaN where the seeds are too few.
+    """
+    inference = inference_for(cube, confidence, interval)
+    counts = tally(verdicts_at(cube, rate, along=("seed", "width")))
+    counts = counts.assign_coords(epsilon=epsilon_of(cube).variable)
+
+    def locate(not_holding: Integers, runs: Integers, epsilon: Floats) -> Floats:
+        share, log_widths = padded_share(not_holding, runs), np.log(counts.width.values)
+        return np.exp(crossings(share, runs, np.expand_dims(epsilon, -1), log_widths, inference))
+
+    found = xr.apply_ufunc(
+        locate,
+        counts.failures + counts.undecided,
+        counts.runs,
+        counts.epsilon,
+        input_core_dims=[["width"], ["width"], []],
+    )
+    meanings = {"estimate": "width at which the failure curve crosses ε"}
+    return described(xr.Dataset({"estimate": found}), meanings, rate=checked_rate(rate))
+
+
+def padded_share(not_holding: Integers | Floats, runs: Integers) -> Floats:
+    """The share of the runs that do not hold, with `PSEUDO_COUNT` more of each outcome."""
+    return (not_holding + PSEUDO_COUNT) / (runs + 2 * PSEUDO_COUNT)
 
 
 def crossings(
@@ -34,7 +79,10 @@ def crossings(
     part = above / np.where(inside, above - below, np.nan)
     between = log_widths[left] + part * (log_widths[right] - log_widths[left])
     before = (left < 0) & beyond.any(axis=-1, keepdims=True)
+    # With too few runs to resolve ε, the pseudo-count alone can put the widest width above it.
+    telling = inference.resolves(runs, epsilon) | (share > padded_share(epsilon * runs, runs))
     after = (left >= 0) & (left == after_last(runs > 0)[..., None] - 1)
+    after &= np.take_along_axis(np.broadcast_to(telling, excess.shape), left, axis=-1)
     return np.select([before, after], [-np.inf, np.inf], between)[..., 0]
 
 

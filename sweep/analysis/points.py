@@ -84,17 +84,18 @@ class Points:
             parts.append(_median(sample, np.hstack([weights[:, self.data_seeds[places]], extra])))
         return np.concatenate(parts, axis=1)
 
-    def enclosures(
+    def brackets(
         self, counts: Counts, epsilon: Floats, log_widths: Floats, inference: Inference
     ) -> tuple[Floats, Floats]:
-        """Log widths that enclose all the points at once. `counts` is (dataset, 1, width)."""
-        each, brackets = inference.shared(len(self.group)), []
+        """The log widths at the ends of each point's bracket. `counts` is (dataset, 1, width)."""
+        brackets = []
         for places, drawn in self.groups:
             part = Counts._make(count[places].swapaxes(0, 1) for count in counts)
             if drawn:
-                brackets.append(bracket_over_draws(part, epsilon[..., None], 0.5, each))
+                brackets.append(bracket_over_draws(part, epsilon[..., None], 0.5, inference))
             else:
-                brackets.append(bracket(Counts._make(count[0] for count in part), epsilon, each))
+                alone = Counts._make(count[0] for count in part)
+                brackets.append(bracket(alone, epsilon, inference))
         lower, upper = np.concatenate(brackets, axis=1)
         values = np.concatenate([[-np.inf], log_widths, [np.inf]])
         return values[lower], values[upper + 1]

@@ -27,6 +27,13 @@ class Fit:
         """NaN where x does not vary within any group."""
         return (self._weights(y) * np.where(np.isfinite(y), y, 0)).sum(axis=-1) * self._defined(y)
 
+    def line(self, y: Floats) -> Floats:
+        """The fitted value at each point of one set, or NaN where the point is not `used`."""
+        used, slope = self.used(y), self.slope(y)
+        offsets = np.where(used, y, 0) - slope * np.where(used, self.x, 0)
+        intercepts = offsets @ self.members / np.maximum(used @ self.members, 1)
+        return np.where(used, self.members @ intercepts + slope * self.x, np.nan)
+
     def used(self, y: Floats) -> Booleans:
         """The points that lie in groups that give a slope."""
         informative = (self._weights(y) != 0) @ self.members > 0
