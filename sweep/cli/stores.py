@@ -26,6 +26,14 @@ def figures(
     rate: parameters.Rate = "1",
     confidence: parameters.Confidence = 0.95,
     interval: parameters.Interval = "anytime",
+    replays: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=0,
+            help="Seeds of each width to train to the end. By default, what the study affords.",
+        ),
+    ] = None,
     force: Annotated[
         bool, Option("--force", help="Also replace files that sweep did not write.")
     ] = False,
@@ -35,7 +43,7 @@ def figures(
 
     cube = read_cube(store, dataset=dataset, width=width, eta=eta, epsilon=epsilon)
     written = write_figures(
-        cube, out, rate=rate, confidence=confidence, interval=interval, force=force
+        cube, out, rate=rate, confidence=confidence, interval=interval, replays=replays, force=force
     )
     show("".join(f"{path}\n" for path in (*written.figures, written.report)))
 

@@ -81,13 +81,18 @@ def write_drawing(drawing: Drawing, stem: Path) -> None:
     drawing.figure.set_layout_engine(layout)
 
 
-def panels(ax: AxesArgument, count: int = 1, *, stacked: bool = False) -> list[Axes]:
-    """`count` axes: the caller's, the place of the caller's one axes divided, or a new figure."""
+def panels(
+    ax: AxesArgument, count: int = 1, *, stacked: bool = False, taller: float = 0
+) -> list[Axes]:
+    """`count` axes: the caller's, the place of the caller's one axes divided, or a new figure.
+
+    A new figure is `taller` by so many inches, for what stands above its panels.
+    """
     shape = (count, 1) if stacked else (1, count)
     heights = [2, 3] if stacked and count == 2 else None
     if ax is None:
-        size = (COLUMN, 2.9 if heights is None else 3.7) if shape[1] == 1 else (PAGE, 2.7)
-        figure = Figure(figsize=size, layout="constrained")
+        wide, high = (COLUMN, 2.9 if heights is None else 3.7) if shape[1] == 1 else (PAGE, 2.7)
+        figure = Figure(figsize=(wide, high + taller), layout="constrained")
         return list(figure.subplots(*shape, squeeze=False, height_ratios=heights).flat)
     given = list(np.ravel(np.asarray(ax, dtype=object)))
     if len(given) == count:

@@ -1,5 +1,7 @@
 """The smallest width over the draws of the data."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -9,11 +11,15 @@ from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
 from sweep.cube.draws import families_of
 from sweep.errors import InputError
+from sweep.figures.captions import about_brackets, caption, joined, what_fails
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
-from sweep.figures.marks import heading, width_brackets
-from sweep.figures.scales import log_x
+from sweep.figures.legends import heading, lane_words
+from sweep.figures.marks import side_note, width_brackets
+from sweep.figures.scales import grid_x
 from sweep.figures.style import BLUE, RED, styled
-from sweep.figures.view import table, view_of
+from sweep.figures.view import by_quantity, table, view_of
+from sweep.tables.answer import estimate_in_words
+from sweep.tables.results import bracket_in_words, percent
 from sweep.wording.numbers import label
 
 
@@ -63,22 +69,30 @@ def plot_draws(
     quantiles = table(smallest_width_quantiles(view.cube, rate=rate, **view.intervals))
 
     [ax] = panels(ax)
-    log_x(ax, widths, "Width")
+    grid_x(ax, widths)
     ax.set(ylim=(-0.02, 1.02), ylabel="Share of draws for which it suffices")
-    ax.plot(curve.width, curve.share, "o-", color=BLUE, drawstyle="steps-post", label="Estimate")
-    width_brackets(ax, quantiles, quantiles["quantile"], linewidth=2.2)
-    diamonds = quantiles.estimate, quantiles["quantile"]
-    ax.plot(*diamonds, "D", color=RED, mec="white", ms=4.6, label="Quantile", zorder=3)
+    ax.plot(curve.width, curve.share, "o-", color=BLUE, drawstyle="steps-post", label="The draws")
+    width_brackets(ax, quantiles, quantiles["quantile"], RED)
+    ax.plot(quantiles.estimate, quantiles["quantile"], "D", color=RED, label="Quantile", zorder=3)
+    rows: list[Any] = list(quantiles.itertuples())
+    for row in rows:
+        side_note(ax, row.quantile, f"{percent(row.quantile)}: {lane_words(row.estimate)}", RED)
     heading(ax, f"{view.title}, ε = {epsilon}")
 
-    caption = view.caption(
-        "The share of the draws of the data whose estimated smallest width, for a failure",
-        f"probability of at most {epsilon}, is no larger than each width of the grid. Diamonds are",
-        "its 10%, 50% and 90% quantiles. Their brackets (bars) cover both the draws and the",
-        "starts, and exclude the width at an open circle. An arrowhead marks a bracket that is",
-        "open beyond the grid.",
+    results = [
+        f"{estimate_in_words(row.estimate)} for {percent(row.quantile)} "
+        f"({bracket_in_words(row.above, row.upper)})"
+        for row in rows
+    ]
+    beyond = int(np.isinf(estimates).sum())
+    text = caption(
+        view,
+        "How the width that is needed varies with the draw of the data: the share of the draws on",
+        f"which runs fail with probability at most ε = {epsilon} from each width on.",
+        what_fails(view),
+        f"No width that was run suffices for {beyond} of the draws." if beyond else "",
+        "Diamonds are the widths that suffice for a share of all draws, and their brackets cover",
+        f"both the draws and the random starts: {joined(results)}.",
+        about_brackets(quantiles),
     )
-    numbers = pd.concat(
-        [curve.assign(quantity="share of draws"), quantiles.assign(quantity="smallest width")]
-    )
-    return Drawing([ax], numbers[["quantity", *numbers.columns.drop("quantity")]], caption)
+    return Drawing([ax], by_quantity({"share of draws": curve, "smallest width": quantiles}), text)

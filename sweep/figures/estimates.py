@@ -1,6 +1,6 @@
-"""Splitting's estimates in figures: the laws of the width, and what continues other figures.
+"""The widths that splitting estimates, and the laws that they follow.
 
-An estimate by splitting is always an open square, so that it cannot pass for a counted result.
+An estimate by splitting is always an open marker, so that it cannot pass for a counted result.
 """
 
 from typing import Any
@@ -15,22 +15,16 @@ from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
 from sweep.analysis.laws import is_point, law_width
 from sweep.analysis.rare import has_estimates
+from sweep.figures.captions import caption, what_fails
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
-from sweep.figures.marks import heading
+from sweep.figures.legends import heading
 from sweep.figures.scales import log_x
 from sweep.figures.style import BLUE, GREEN, RED, styled
-from sweep.figures.view import View, curve_view, table
+from sweep.figures.view import View, by_quantity, curve_view, table
 from sweep.tables.estimates import laws_in_words
 from sweep.wording.estimates import NOT_CERTIFIED
 
-OPEN_SQUARE: dict[str, Any] = {"marker": "s", "mfc": "white", "linestyle": "", "ms": 3.6}
-CONTINUED = f"Open squares are estimates by splitting. {NOT_CERTIFIED}"
 LAW_LINES = {"logarithm": (GREEN, "-"), "power": (RED, "--")}
-
-
-def split_cells(view: View) -> pd.DataFrame:
-    """The cells on which splitting says more than the seeds do."""
-    return table(rare_failure(view.cube, view.rate)).query("method == 'splitting'")
 
 
 def estimated_widths(view: View) -> pd.DataFrame:
@@ -82,23 +76,19 @@ def plot_laws(
     log_x(ax, 1 / points[["lower", "upper"]], "1 / ε")
     ax.set(ylabel="Width", ylim=(0, 1.15 * points.width.max()))
     ax.hlines(points.width, 1 / points.upper, 1 / points.lower, color=BLUE, linewidth=0.7)
-    marks = {"seeds": {"marker": "o", "linestyle": ""}, "splitting": OPEN_SQUARE}
     for method, part in points.groupby("method"):
-        name = "Counted" if method == "seeds" else "Estimated by splitting"
-        ax.plot(1 / part.estimate, part.width, color=BLUE, label=name, **marks[str(method)])
+        name, face = ("Share of runs", BLUE) if method == "seeds" else ("By splitting", "white")
+        ax.plot(1 / part.estimate, part.width, "o", color=BLUE, mfc=face, label=name)
     _draw_laws(ax, laws, np.geomspace(points.upper.max(), points.lower.min(), 100))
     heading(ax, view.title, columns=2)
 
-    numbers = pd.concat(
-        [points.assign(quantity="failure probability"), laws.assign(quantity="slope")]
+    text = caption(
+        view,
+        "Each width against 1/ε, where ε is the probability that a run of that width fails, with",
+        f"its interval. {what_fails(view)} The lines are least-squares fits to the width’s",
+        f"relative error; {laws_in_words(laws)} {NOT_CERTIFIED}",
     )
-    caption = view.caption(
-        f"Each width against 1/ε, where ε is the probability that {view.failing}, with its",
-        "interval. The lines are least-squares fits to the width's relative error;",
-        laws_in_words(laws),
-        NOT_CERTIFIED,
-    )
-    return Drawing([ax], numbers[["quantity", *numbers.columns.drop("quantity")]], caption)
+    return Drawing([ax], by_quantity({"failure probability": points, "slope": laws}), text)
 
 
 def _draw_laws(ax: Axes, laws: pd.DataFrame, epsilon: np.ndarray) -> None:

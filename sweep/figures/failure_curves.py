@@ -1,33 +1,38 @@
-"""How often runs fail: against the width, and against the steps that an observer waits."""
+"""How often runs fail against the width, and the smallest width that follows from it."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
-from sweep.analysis import failure_by_step
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
-from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
-from sweep.figures.estimates import CONTINUED, OPEN_SQUARE, estimated_widths, split_cells
-from sweep.figures.marks import (
-    BRACKETS,
-    band,
-    dodged,
-    heading,
-    level,
-    side_note,
-    whiskers,
-    width_brackets,
+from sweep.figures.captions import about_brackets, about_undecided, caption, joined, what_fails
+from sweep.figures.drawing import AxesArgument, Drawing, panels
+from sweep.figures.estimates import estimated_widths
+from sweep.figures.failure_marks import (
+    about_curves,
+    curve_rows,
+    draw_curves,
+    heights_of,
+    name_marks,
 )
-from sweep.figures.scales import log_x, log_y
-from sweep.figures.style import BLUE, GREEN, RED, ramp, styled
-from sweep.figures.view import curve_view, spread, table
+from sweep.figures.legends import GAP, above, heading, lane_words
+from sweep.figures.marks import level, side_note, width_brackets
+from sweep.figures.scales import grid_x, log_y
+from sweep.figures.style import COLOURS, MARKERS, PALE, styled
+from sweep.figures.view import View, by_quantity, overlay_view, spread, table
+from sweep.tables.answer import estimate_in_words
+from sweep.tables.results import bracket_in_words
 from sweep.wording.numbers import label
 
-COUNTING = (
-    "Undecided runs count as failing in estimates and upper bounds, and as holding in lower bounds."
-)
+#: The height of one bracket's lane above the curves, in inches.
+LANE = 0.14
+#: The probability is on a linear axis if it is known no better than this, or if several curves
+#: are compared at an ε of at least this. A logarithmic one would be full of upper bounds.
+COARSE = 0.05
 
 
 @styled
@@ -39,12 +44,14 @@ def plot_failure(
     confidence: float = 0.95,
     interval: Interval = "anytime",
 ) -> Drawing:
-    """The failure probability against the width, with each ε and its smallest width.
+    """The failure probability against the width, with the smallest widths in a strip above it.
+
+    One dataset is drawn with up to three ε, and several are overlaid with one ε.
 
     Parameters
     ----------
     cube
-        A cube, or a selection of one, with one dataset.
+        A cube, or a selection of one, with up to six datasets.
     ax
         Where to draw: one axes for each panel, or one subplot. By default, a new figure.
     rate, confidence, interval
@@ -55,124 +62,93 @@ def plot_failure(
     Drawing
         The figure, with its numbers and its caption.
     """
-    view = curve_view(cube, rate, confidence, interval)
-    view = view.keep(epsilon=spread(view.labels("epsilon"), 3))
-    curve, brackets = table(view.failure), table(view.smallest_width())
-    split, estimated = split_cells(view), estimated_widths(view)
-    seen, unseen = curve[curve.estimate > 0], curve[curve.estimate == 0]
-    unseen = unseen[~unseen.width.isin(split.width)]
+    view = overlay_view(cube, rate, confidence, interval)
+    overlaid = len(view.labels("dataset")) > 1
+    view = view.one_epsilon() if overlaid else view.keep(epsilon=spread(view.labels("epsilon"), 3))
+    curves, smallest = curve_rows(view), _smallest_widths(view)
 
-    [ax] = panels(ax)
-    log_x(ax, curve.width, "Width")
-    heights = [*seen.estimate, *unseen.upper, *brackets.epsilon]
-    heights += [*split.estimate.where(split.lower > 0, split.upper)]
-    log_y(ax, [min(heights) / 2, 1], "Failure probability")
-    if len(seen):
-        whiskers(ax, curve.width, curve.where(curve.estimate > 0), BLUE, label="Estimate")
-    if len(unseen):
-        ax.plot(unseen.width, unseen.upper, "v", color=BLUE, mfc="white", label="None failed")
-    _continue_curve(ax, split)
-    for epsilon in brackets.epsilon:
+    [ax] = panels(ax, taller=LANE * (len(smallest) - 1) * (1 + overlaid / 2))
+    grid_x(ax, view.labels("width"))
+    is_coarse = curves.upper.min() > COARSE or (overlaid and smallest.epsilon.min() >= COARSE)
+    if is_coarse and (curves.method == "seeds").all():
+        curves["only_upper_bound"] = False
+        ax.set(ylim=(-0.03, 1.03), ylabel="Failure probability")
+    else:
+        log_y(ax, [min(*heights_of(curves), *smallest.epsilon) / 2, 1], "Failure probability")
+        ax.set_ylim(top=ax.get_ylim()[0] ** -0.03)
+    draw_curves(ax, curves)
+    name_marks(ax, curves)
+    _draw_levels(ax, view.labels("epsilon"))
+    _draw_strip(ax, smallest, view.labels("dataset"))
+    heading(ax, view.title, raised=GAP + LANE * len(smallest))
+
+    counted = smallest[smallest.method == "seeds"]
+    text = caption(
+        view,
+        f"The probability that a run fails, against the width. {what_fails(view)}",
+        about_curves(curves),
+        "The strip above has the smallest width that was run from which that probability is at",
+        f"most ε, and its bracket: {_results(smallest, overlaid)}.",
+        about_brackets(counted) if len(counted) else "",
+        about_undecided(table(view.failure)),
+    )
+    numbers = by_quantity({"failure probability": curves, "smallest width": smallest})
+    return Drawing([ax], numbers, text)
+
+
+def _smallest_widths(view: View) -> pd.DataFrame:
+    """The seeds' smallest widths, or splitting's where the seeds give none. Larger ε come first."""
+    keys = ["dataset", "eta", "epsilon"]
+    counted = table(view.smallest_width()[["estimate", "lower", "upper", "above"]])
+    rows = counted.assign(method="seeds")
+    if len(estimated := estimated_widths(view)):
+        rows = pd.concat([estimated.assign(method="splitting"), rows]).drop_duplicates(keys)
+    order = counted[keys].sort_values("epsilon", ascending=False, kind="stable")
+    return order.merge(rows)
+
+
+def _draw_levels(ax: Axes, levels: list[float]) -> None:
+    """A line at each ε, with names that move apart where the lines are close."""
+    to_share, lowest = ax.transScale + ax.transLimits, 0.0
+    for epsilon in sorted(levels):
         level(ax, epsilon)
-        side_note(ax, epsilon, f"ε = {label(epsilon)}")
-    width_brackets(ax, brackets, brackets.epsilon, linewidth=2.2)
-    diamonds = brackets.estimate, brackets.epsilon
-    ax.plot(*diamonds, "D", color=RED, mec="white", ms=4.6, label="Smallest width", zorder=3)
-    if len(estimated):
-        where = estimated.estimate, estimated.epsilon
-        ax.plot(*where, color=RED, label="Its estimate by splitting", zorder=3, **OPEN_SQUARE)
-    heading(ax, view.title)
-
-    parts = {
-        "failure probability": curve,
-        "smallest width": brackets,
-        "failure probability by splitting": split.drop(columns=["method", "status"]),
-        "smallest width by splitting": estimated,
-    }
-    numbers = pd.concat(rows.assign(quantity=name) for name, rows in parts.items() if len(rows))
-    columns = ["quantity", *curve.columns[:3], "epsilon", *curve.columns[3:]]
-    caption = view.caption(
-        f"Probability that {view.failing}, against the width, with",
-        "confidence intervals. A triangle is the upper bound where no run failed. On each line ε,",
-        "the diamond is the smallest grid width from which the probability is at most ε.",
-        BRACKETS,
-        "An arrowhead marks a bracket that is open beyond the grid. Bars end at the axis.",
-        COUNTING,
-        CONTINUED if len(split) else "",
-    )
-    return Drawing([ax], numbers[columns], caption)
+        share = max(to_share.transform((1, epsilon))[1], lowest)
+        side_note(ax, to_share.inverted().transform((1, share))[1], f"ε = {label(epsilon)}")
+        lowest = share + 0.06
 
 
-def _continue_curve(ax: Axes, split: pd.DataFrame) -> None:
-    located, bounded = split[split.lower > 0], split[split.lower == 0]
-    if len(located):
-        style = OPEN_SQUARE | {"linestyle": ":"}
-        whiskers(ax, located.width, located, GREEN, label="By splitting", **style)
-    if len(bounded):
-        name = "Upper bound by splitting"
-        ax.plot(bounded.width, bounded.upper, "v", color=GREEN, mfc="white", label=name)
+def _draw_strip(ax: Axes, smallest: pd.DataFrame, datasets: list[str]) -> None:
+    """One lane for each smallest width, so that no bracket lies on a curve."""
+    place = 0, GAP, 1, LANE * len(smallest)
+    strip = ax.inset_axes(place, transform=above(ax), sharex=ax, facecolor=PALE)
+    strip.set(ylim=(len(smallest) - 0.5, -0.5), yticks=[])
+    strip.yaxis.labelpad = 6
+    strip.spines[:].set_visible(False)
+    strip.tick_params(which="both", bottom=False, labelbottom=False)
+    strip.set_ylabel("Smallest\nwidth", rotation=0, ha="right", va="center", size=8, linespacing=1)
+    rows: list[Any] = list(smallest.itertuples())
+    for lane, row in enumerate(rows):
+        series = datasets.index(row.dataset)
+        colour, is_split = COLOURS[series], row.method == "splitting"
+        if is_split:
+            ends = np.clip([row.above, row.upper], *ax.get_xlim())
+            strip.plot(ends, [lane, lane], ":", color=colour)
+        else:
+            width_brackets(strip, smallest.iloc[[lane]], [lane], colour)
+        face = "white" if is_split else colour
+        strip.plot(row.estimate, lane, MARKERS[series], color=colour, mfc=face, ms=4.2, zorder=3)
+        words = "≈ " * is_split + lane_words(row.estimate)
+        where = f"ε = {label(row.epsilon)}: " if len(datasets) == 1 else ""
+        side_note(strip, lane, where + words, colour)
 
 
-@styled
-def plot_horizon(
-    cube: xr.Dataset,
-    *,
-    ax: AxesArgument = None,
-    confidence: float = 0.95,
-    interval: Interval = "anytime",
-) -> Drawing:
-    """The failures seen by step n, beside the failure probability for all steps.
+def _results(smallest: pd.DataFrame, overlaid: bool) -> str:
+    def result(row: Any) -> str:
+        subject = f"on {row.dataset}" if overlaid else f"for ε = {label(row.epsilon)}"
+        bracket = bracket_in_words(row.above, row.upper)
+        if row.method == "splitting":
+            return f"about {row.estimate:.0f} {subject} (by splitting; likely {bracket}, dotted)"
+        width = estimate_in_words(row.estimate).replace("too few seeds", "too few seeds to tell")
+        return f"{width} {subject} ({bracket})"
 
-    Parameters
-    ----------
-    cube
-        A cube, or a selection of one, with one dataset.
-    ax
-        Where to draw: one axes for each panel, or one subplot. By default, a new figure.
-    confidence, interval
-        As for `sweep.failure_probability`.
-
-    Returns
-    -------
-    Drawing
-        The figure, with its numbers and its caption.
-    """
-    view = curve_view(cube, 1.0, confidence, interval)
-    view.needs_envelope()
-    failing = table(view.failure).query("failures > 0")
-    if failing.empty:
-        raise Unsupported("No run failed.")
-    common = failing[failing.failures / failing.runs >= 0.05]
-    view = view.keep(width=spread((common if len(common) else failing).width.tolist(), 4))
-    seen = table(failure_by_step(view.cube, **view.intervals))
-    limits = table(view.failure)
-    # From a decade before the first violation to a little after the last one.
-    total = seen.groupby("step").failures.sum()
-    first, last = (total > 0).idxmax(), total.idxmax() or view.cube.steps.max().item()
-    seen = seen[seen.step.between(max(first / 10, 1), 3 * max(last, 1))]
-
-    [ax] = panels(ax)
-    log_x(ax, seen.step, "Steps watched")
-    beyond = (seen.step.max() / seen.step.min()) ** 0.16 * 1.5 * seen.step.max()
-    ticks = [tick for tick in ax.get_xticks() if tick <= seen.step.max()]
-    words = [ax.xaxis.get_major_formatter()(tick) for tick in ticks]
-    ax.set_xticks([*ticks, beyond], [*words, "all"])
-    ax.set_xlim(right=beyond * (beyond / seen.step.max()) ** 0.4)
-    ax.set_ylim(np.array([-0.02, 1.04]) * limits.upper.max())
-    ax.set_ylabel("Share of runs seen to fail")
-    for place, colour in enumerate(ramp(len(limits))):
-        limit = limits.iloc[[place]]
-        rows = seen[seen.width == limit.width.item()]
-        band(ax, rows.step, rows.lower, rows.upper, colour)
-        ax.plot(rows.step, rows.estimate, color=colour, label=f"{limit.width.item()}")
-        whiskers(ax, dodged([beyond], place, len(limits), ax), limit, colour)
-    heading(ax, f"{view.title}; by width", columns=4)
-
-    caption = view.caption(
-        "What a fixed horizon would report: the share of runs seen above the envelope within a",
-        "number of steps, with pointwise confidence bands. The points at “all” are the failure",
-        "probabilities for all steps. They include runs whose tail crosses the envelope only after",
-        "the loss has reached the rounding floor.",
-        COUNTING,
-    )
-    return Drawing([ax], pd.concat([seen, limits.assign(step=np.inf)[seen.columns]]), caption)
+    return joined([*map(result, smallest.itertuples())])

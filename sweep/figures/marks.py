@@ -1,52 +1,13 @@
 """The marks that several figures share. Each is drawn after its axes have their limits."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from sweep.figures.style import GREY, RED, STYLE
-
-BRACKETS = (
-    "Only the grid’s widths were run, so a bracket (bar) reaches from above the widest width shown "
-    "to fail too often (open circle) up to the first that is certified. There is no estimate where "
-    "the seeds are too few to resolve ε."
-)
-
-
-def heading(ax: Axes, title: str = "", columns: int = 3) -> None:
-    """A title and the legend, above the axes, where no data can be under them."""
-    room = 1.12 * ax.bbox.width  # the layout will widen the axes by about this much
-    for count in range(columns, 0, -1):
-        legend = ax.legend(
-            *ax.get_legend_handles_labels(),
-            ncols=count,
-            alignment="left",
-            loc="lower left",
-            bbox_to_anchor=(0, 1.03),
-        )
-        if legend.get_window_extent().width <= room:
-            break
-    text, title = legend.get_title(), _printable(title)
-    text.set_parse_math(False)
-    legend.set_title(title)
-    for half in range(min(len(title) // 2, 40), 4, -2):
-        if text.get_window_extent().width <= room:
-            break
-        text.set_text(f"{title[:half]}…{title[-half:]}")
-
-
-def _printable(title: str) -> str:
-    """The title, with the code of each character that the fonts lack."""
-    paths = (font_manager.findfont(family) for family in STYLE["font.family"])
-    fonts = [font_manager.get_font(path) for path in paths]
-    return "".join(
-        letter if any(font.get_char_index(ord(letter)) for font in fonts) else f"U+{ord(letter):X} "
-        for letter in title
-    )
+from sweep.figures.style import GREY
 
 
 def inside(ax: Axes, values: ArrayLike) -> np.ndarray:
@@ -72,16 +33,25 @@ def excluded(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str) -> None:
     ax.plot(x, y, "o", color=colour, mfc="white", ms=3.4, zorder=2.5)
 
 
-def width_brackets(ax: Axes, rows: pd.DataFrame, heights: ArrayLike, linewidth: float) -> None:
+def width_brackets(ax: Axes, rows: pd.DataFrame, heights: ArrayLike, colour: str) -> None:
     """Horizontal bars from `above` to `upper`, with an arrowhead at an end that is off the grid."""
     left, right = ax.get_xlim()
     heights = np.asarray(heights)
     ends = np.clip(rows.above, left, right), np.clip(rows.upper, left, right)
-    ax.hlines(heights, *ends, color=RED, linewidth=linewidth, zorder=2)
-    excluded(ax, rows.above.where(rows.above > 0), heights, RED)
+    ax.hlines(heights, *ends, color=colour, linewidth=1, zorder=2)
+    excluded(ax, rows.above.where(rows.above > 0), heights, colour)
+    ax.plot(rows.upper.where(rows.upper < np.inf), heights, "|", color=colour, ms=7, mew=1.2)
     for edge, arrow, is_open in (left, "<", rows.above == 0), (right, ">", np.isinf(rows.upper)):
         for height in heights[is_open]:
-            ax.plot(edge, height, arrow, color=RED, ms=4.2, clip_on=False)
+            ax.plot(edge, height, arrow, color=colour, ms=3.6, clip_on=False)
+
+
+def off_the_axis(ax: Axes, x: ArrayLike, side: Literal["above", "below"], colour: str) -> None:
+    """Open triangles on the top or the bottom edge, for values that lie beyond it."""
+    bottom, top = ax.get_ylim()
+    height, marker = (top, "^") if side == "above" else (bottom, "v")
+    if len(x := np.asarray(x)):
+        ax.plot(x, [height] * len(x), marker, color=colour, mfc="white", ms=4, clip_on=False)
 
 
 def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **fill: Any) -> None:
@@ -104,17 +74,8 @@ def side_note(ax: Axes, value: float, text: str, colour: str = GREY) -> None:
 def dodged(x: ArrayLike, place: int, count: int, ax: Axes) -> np.ndarray:
     """Positions on a logarithmic axis, moved a little so that the bars of series stay apart."""
     left, right = ax.get_xlim()
-    return np.asarray(x, dtype=float) * (right / left) ** (0.012 * (place - (count - 1) / 2))
-
-
-def slope_words(slope: float, lower: float = np.nan, upper: float = np.nan) -> str:
-    """A slope and its interval for a legend, as far as they are known."""
-    interval = f" ({lower:.2f} to {upper:.2f})" if np.isfinite([lower, upper]).all() else ""
-    return f", slope {slope:.2f}{interval}".replace("-", "−") if np.isfinite(slope) else ""
-
-
-def fit_words(rows: pd.DataFrame) -> str:
-    return slope_words(*rows[["slope_estimate", "slope_lower", "slope_upper"]].iloc[0])
+    step = min(0.022, 0.05 / max(count - 1, 1))
+    return np.asarray(x, dtype=float) * (right / left) ** (step * (place - (count - 1) / 2))
 
 
 def by_quantile(rows: pd.DataFrame) -> list[pd.DataFrame]:

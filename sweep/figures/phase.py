@@ -1,21 +1,20 @@
 """Where in the plane of the width and η runs hold."""
 
 import numpy as np
-import pandas as pd
 import xarray as xr
-from matplotlib.axes import Axes
-from matplotlib.collections import QuadMesh
-from numpy.typing import ArrayLike
+from matplotlib.patches import Rectangle
 
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
+from sweep.figures.captions import about_reach, about_undecided, caption, what_fails
 from sweep.figures.drawing import AxesArgument, Drawing, panels
-from sweep.figures.failure_curves import COUNTING
-from sweep.figures.marks import BRACKETS, heading, level, width_brackets
-from sweep.figures.scales import log_x, log_y
-from sweep.figures.style import INK, RED, styled
+from sweep.figures.legends import heading
+from sweep.figures.marks import level
+from sweep.figures.scales import grid_ticks
+from sweep.figures.style import BLUE, INK, styled
+from sweep.figures.tiles import about_tiles, draw_tiles
 from sweep.figures.view import dataset_view, table
-from sweep.wording.numbers import label, number
+from sweep.wording.numbers import label, rounded
 
 
 @styled
@@ -27,7 +26,7 @@ def plot_phase(
     confidence: float = 0.95,
     interval: Interval = "anytime",
 ) -> Drawing:
-    """The failure probability over the widths and the η, with the stability limit.
+    """The failure probability of each width and η that was run, with the stability limit.
 
     Parameters
     ----------
@@ -46,66 +45,45 @@ def plot_phase(
     view = dataset_view(cube, rate, confidence, interval).one_epsilon()
     view.needs("width", "widths")
     view.needs("eta", "values of η")
-    cells, border = table(view.failure), table(view.smallest_width())
+    cells, smallest = table(view.failure), table(view.smallest_width()).set_index("eta").estimate
+    shares = cells.pivot(index="eta", columns="width", values="estimate")
     limit = 1.0 if view.relative_eta else view.cube.stability_limit.item()
-    [epsilon], etas = view.labels("epsilon"), view.labels("eta")
+    epsilon, etas = label(view.labels("epsilon")[0]), shares.index.to_numpy()
 
     [ax] = panels(ax)
-    log_y(ax, etas, "η / stability limit" if view.relative_eta else "Step size η")
-    ax.set_ylim(*edges(etas)[[0, -1]])
-    ax.set_yticks(etas, [""] * len(etas), minor=True)
-    shares(ax, cells, "eta", edges(etas), "Failure probability")
-    found = border[np.isfinite(border.estimate)]
-    if len(found):
-        width_brackets(ax, found, found.eta, linewidth=1.2)
-        name = f"Smallest width, ε = {label(epsilon)}"
-        ax.plot(found.estimate, found.eta, "D", color=RED, mec="white", ms=4.2, label=name)
-    # A limit far off the grid would squeeze the cells into a strip.
-    if etas[0] / 10 < limit < 10 * etas[-1]:
-        ax.set_ylim(min(ax.get_ylim()[0], limit / 1.2), max(ax.get_ylim()[1], limit * 1.2))
-        level(ax, limit, color="white", linestyle="-", linewidth=2, zorder=2)
-        level(ax, limit, "Stability limit", color=INK, linewidth=0.9, zorder=2)
-    if len(undecided := cells[cells.undecided > 0]):
-        crosses = undecided.width, undecided.eta
-        ax.plot(*crosses, "wX", mec=INK, mew=0.4, ms=4.2, zorder=4, label="Some undecided")
+    draw_tiles(ax, shares, "Runs that fail")
+    ax.set_ylabel("η / stability limit" if view.relative_eta else "Step size η")
+    grid_ticks(ax.yaxis, etas, range(len(etas)))
+    found = smallest[np.isfinite(smallest)]
+    for number, (eta, width) in enumerate(found.items()):
+        corner = shares.columns.searchsorted(width) - 0.5, shares.index.searchsorted(eta) - 0.5
+        name = "" if number else f"Smallest width for ε = {epsilon}"
+        frame = Rectangle(corner, 1, 1, fill=False, ec=BLUE, lw=1.3, label=name, clip_on=False)
+        ax.add_patch(frame).set_zorder(3)
+    if is_between := etas[0] < limit <= etas[-1]:
+        border = etas.searchsorted(limit) - 0.5
+        level(ax, border, color="white", linestyle="-", linewidth=4, zorder=2)
+        level(ax, border, "Stability limit", color=INK, linewidth=1.1, zorder=2)
     heading(ax, view.title, columns=2)
 
-    reach = np.fmax(cells.upper - cells.estimate, cells.estimate - cells.lower).max()
-    stability = view.cube.stability_limit.item()
-    caption = view.caption(
-        "Failure probability at each width and step size; small ticks mark the η that were run.",
-        "The confidence bounds lie within",
-        f"{reach:.2g} of the value shown. Diamonds are the smallest grid width for",
-        f"ε = {label(epsilon)}. {BRACKETS} An infinitely wide network diverges beyond the",
-        "stability limit, which differs from draw to draw."
-        if np.isnan(stability)
-        else f"stability limit, η = {number(stability)}.",
-        "A cross marks a cell with undecided runs, and",
-        "nothing was run where there is hatching.",
-        COUNTING,
+    text = caption(
+        view,
+        f"How often runs fail at each width and step size that was run. {what_fails(view)}",
+        about_tiles(shares),
+        f"A frame marks the smallest width from which at most ε = {epsilon} of the runs fail."
+        if len(found)
+        else "",
+        _about_limit(view.cube.stability_limit.item(), is_between, limit > etas[-1]),
+        about_reach(cells[cells.runs > 0]),
+        about_undecided(cells),
     )
-    smallest = border[["eta", "epsilon", "estimate", "lower", "upper", "above"]].set_index("eta")
-    numbers = cells.join(smallest.add_prefix("smallest_width_"), on="eta")
-    return Drawing([ax], numbers.assign(stability_limit=limit), caption)
+    numbers = cells.join(smallest.rename("smallest_width"), on="eta")
+    return Drawing([ax], numbers.assign(stability_limit=limit), text)
 
 
-def shares(ax: Axes, cells: pd.DataFrame, rows: str, borders: ArrayLike, title: str) -> QuadMesh:
-    """Each cell's `estimate` as a colour, with the widths across and `rows` upwards."""
-    grid = cells.pivot(index=rows, columns="width", values="estimate")
-    across = edges(grid.columns)
-    log_x(ax, grid.columns, "Width")
-    ax.set_xlim(*across[[0, -1]])
-    ax.patch.set(hatch="////", edgecolor="silver")  # plain white would read as a share of 0
-    mesh = ax.pcolormesh(across, borders, grid, cmap="Blues", vmin=0, vmax=1, edgecolors="face")
-    mesh.set_linewidth(0.2)  # closes the seams that PDF viewers show between cells
-    bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=title)
-    bar.set_ticks([0, 0.5, 1], labels=["0", "0.5", "1"])
-    return mesh
-
-
-def edges(centres: ArrayLike) -> np.ndarray:
-    """The borders of cells around these points of a logarithmic axis."""
-    logs = np.log(np.asarray(centres, dtype=float))
-    # The outer cells reach little beyond the grid, where nothing was measured.
-    reach = np.diff(logs).min(initial=np.log(2)) / 2
-    return np.exp([logs[0] - reach, *(logs[1:] + logs[:-1]) / 2, logs[-1] + reach])
+def _about_limit(limit: float, is_drawn: bool, all_below: bool) -> str:
+    value = "" if np.isnan(limit) else f", η = {rounded(limit, 3)}"
+    meaning = f"the stability limit{value}, beyond which an infinitely wide network diverges."
+    if is_drawn:
+        return f"The rows above the dashed line are past {meaning}"
+    return f"All rows are {'below' if all_below else 'past'} {meaning}" if value else ""

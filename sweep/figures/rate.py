@@ -5,11 +5,17 @@ import xarray as xr
 
 from sweep.analysis import rate_quantiles
 from sweep.analysis.inference import Interval
+from sweep.core.deciding.verdict import has_result
+from sweep.engine.full_runs import first_runs
+from sweep.engine.replay_cost import MOST_SEEDS
+from sweep.figures.captions import caption
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
-from sweep.figures.marks import band, by_quantile, heading, inside, level, whiskers
-from sweep.figures.scales import log_x
-from sweep.figures.style import BLUE, INK, RED, styled
-from sweep.figures.view import curve_view, table
+from sweep.figures.legends import heading
+from sweep.figures.marks import inside, level, off_the_axis, on_scale
+from sweep.figures.replays import Training, last_step_words, which_runs
+from sweep.figures.scales import grid_x
+from sweep.figures.style import BLUE, GREY, INK, RED, styled
+from sweep.figures.view import by_quantity, table
 
 
 @styled
@@ -17,10 +23,11 @@ def plot_rate(
     cube: xr.Dataset,
     *,
     ax: AxesArgument = None,
+    replays: int | None = None,
     confidence: float = 0.95,
     interval: Interval = "anytime",
 ) -> Drawing:
-    """Quantiles of the largest rate at which a run holds, against the width.
+    """The largest rate at which a run holds, against the width: single runs and their median.
 
     Parameters
     ----------
@@ -28,6 +35,8 @@ def plot_rate(
         A cube, or a selection of one, with one dataset.
     ax
         Where to draw: one axes for each panel, or one subplot. By default, a new figure.
+    replays
+        As for `write_figures`.
     confidence, interval
         As for `sweep.failure_probability`.
 
@@ -36,31 +45,54 @@ def plot_rate(
     Drawing
         The figure, with its numbers and its caption.
     """
-    view = curve_view(cube, 1.0, confidence, interval)
+    training = Training.of(cube, confidence, interval, replays)
+    view = training.view
     view.needs_envelope()
-    infinite = view.cube.rate_infinite_width.item()
-    numbers = table(rate_quantiles(view.cube, **view.intervals)).query("runs > 0")
-    if not (numbers.estimate_high.gt(0) & np.isfinite(numbers.estimate_high)).any():
-        raise Unsupported("No quantile of the rate is known to be positive and finite.")
+    runs, infinite = training.full_runs(), view.cube.rate_infinite_width.item()
+    medians = table(rate_quantiles(runs.cube, 0.5, **view.intervals)).query("runs > 0")
+    heights = medians.estimate.fillna(medians.estimate_high)
+    if not (heights.gt(0) & np.isfinite(heights)).any():
+        raise Unsupported("No median rate is known to be positive and finite.")
+    most = replays or MOST_SEEDS
+    few = first_runs(runs.cube, most)
+    dots = table(few[["rate_low", "rate_high"]].where(has_result(few.verdict))).dropna()
 
     [ax] = panels(ax)
-    log_x(ax, numbers.width, "Width")
-    known = [1, infinite, *numbers.estimate, *numbers.estimate_low]
-    ax.set(ylabel="Sustained rate", ylim=(0, 1.15 * np.nanmax(known)))
-    low, median, high = by_quantile(numbers)
-    whiskers(ax, median.width, median, BLUE, label="Median")
-    ends = inside(ax, median.estimate_low), inside(ax, median.estimate_high)
-    ax.vlines(median.width, *ends, color=BLUE, linewidth=2.4)
-    band(ax, low.width, low.estimate_low, high.estimate_high, BLUE, label="10% to 90% quantile")
-    level(ax, 1, "Theorem’s rate", color=RED)
+    grid_x(ax, medians.width)
+    known = np.array([1, infinite, *heights, *dots.rate_high])
+    ax.set(ylabel="Sustained rate / theorem’s rate", ylim=(0, 1.08 * known[known < np.inf].max()))
+    # Each width's dots stand to the left of its median, and hide neither it nor its bar.
+    beside = dots.width * np.divide(*ax.get_xlim()) ** 0.018
+    ax.plot(beside, on_scale(ax, dots.rate_high), ".", color=GREY, ms=2.6, label="One run")
+    off_the_axis(ax, beside[dots.rate_high < 0], "below", GREY)
+    ax.plot(medians.width, on_scale(ax, heights), color=BLUE)
+    ax.plot(medians.width, on_scale(ax, medians.estimate), "o", color=BLUE, label="Median")
+    bounds = medians[medians.estimate.isna() & (heights > 0) & np.isfinite(heights)]
+    if len(bounds):
+        name = "Median, at most"
+        ax.plot(bounds.width, bounds.estimate_high, "v", color=BLUE, mfc="white", label=name)
+    bars = medians[np.isfinite(medians.lower) & np.isfinite(medians.upper)]
+    ax.vlines(bars.width, inside(ax, bars.lower), inside(ax, bars.upper), BLUE, linewidth=0.7)
+    level(ax, 1, "Theorem 4.3", color=RED, linewidth=0.9)
     if infinite > 0:
-        level(ax, infinite, "Infinite width", color=INK, linestyle=":")
-    heading(ax, view.title, columns=2)
+        level(ax, infinite, "Infinite width", color=INK, linestyle=":", linewidth=0.9)
+    heading(ax, view.title)
 
-    caption = view.caption(
-        "The largest rate at which a run stays under the envelope at every step, as a multiple of",
-        "the theorem’s rate. Thin bars are confidence intervals of the median. A run that stopped",
-        "once its verdict was known only encloses its rate: a thick bar is the range that this",
-        "leaves for the median, and the band is widened likewise. Bars are cut at the axis.",
+    text = caption(
+        view,
+        "The fastest geometric decay that a run’s loss keeps at every step, as a multiple of the",
+        f"rate of Theorem 4.3. A run below 1 fails. {which_runs(runs)}",
+        f"Dots are the first {most} of each width." if medians.runs.max() > most else "",
+        f"For a run that has not converged by {last_step_words(runs)}, the dot is the rate kept "
+        "until then, which can only fall."
+        if np.isinf(dots.rate_low).any()
+        else "",
+        "A triangle on the axis is a run whose loss rose above its start."
+        if (dots.rate_high < 0).any()
+        else "",
+        "An open triangle on the line is an upper bound for that reason." if len(bounds) else "",
+        "Bars are intervals of the median, where the runs bound it." if len(bars) else "",
+        intervals=bool(len(bars)),
     )
-    return Drawing([ax], numbers.assign(rate_infinite_width=infinite), caption)
+    numbers = by_quantity({"median": medians, "run": dots})
+    return Drawing([ax], numbers.assign(rate_infinite_width=infinite), text)

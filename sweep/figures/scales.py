@@ -1,11 +1,12 @@
 """Axes whose ticks stay few and readable over any range."""
 
 import math
+import re
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullFormatter, NullLocator
 from numpy.typing import ArrayLike
 
 #: Sets of leading digits for the ticks of a logarithmic axis, from the coarsest.
@@ -13,17 +14,58 @@ LADDERS = ([1], [1, 3], [1, 2, 5], [1, 1.5, 2, 3, 5, 7])
 
 
 def log_x(ax: Axes, values: ArrayLike, title: str) -> None:
-    ax.set_xscale("log")
-    ax.set_xlim(_padded(values))
-    ax.set_xlabel(title)
+    """A logarithmic axis that spans the values, with round ticks."""
+    ax.set(xscale="log", xlim=_padded(values), xlabel=title)
     _log_ticks(ax.xaxis, values)
 
 
 def log_y(ax: Axes, values: ArrayLike, title: str) -> None:
-    ax.set_yscale("log")
-    ax.set_ylim(_padded(values))
-    ax.set_ylabel(title)
+    ax.set(yscale="log", ylim=_padded(values), ylabel=title)
     _log_ticks(ax.yaxis, values)
+
+
+def grid_x(ax: Axes, values: ArrayLike, title: str = "Width") -> None:
+    """A logarithmic axis for values that were run, with a tick at each."""
+    ax.set(xscale="log", xlim=_padded(values), xlabel=title)
+    grid_ticks(ax.xaxis, values)
+
+
+def grid_y(ax: Axes, values: ArrayLike, title: str) -> None:
+    ax.set(yscale="log", ylim=_padded(values), ylabel=title)
+    grid_ticks(ax.yaxis, values)
+
+
+def grid_ticks(axis: Axis, values: ArrayLike, places: ArrayLike | None = None) -> None:
+    """A tick for each value, by default at that value, with as many labels as there is room for."""
+    values = np.unique(drawable(values)) if places is None else np.asarray(values, dtype=float)
+    places = values if places is None else np.asarray(places, dtype=float)
+    words = [_grid_label(value, values.max()) for value in values]
+    across, box = axis is axis.axes.xaxis, axis.axes.bbox
+    # All in points. The layout is yet to come, so the length is a guess.
+    figure = axis.axes.figure
+    pixels = min(1.1 * box.width, 0.62 * figure.bbox.width) if across else 0.8 * box.height
+    length = pixels * 72 / figure.dpi
+    scale = axis.get_transform().transform
+    points = length * scale(places) / np.ptp(scale(axis.get_view_interval()))
+    sizes = [4.0 * len(re.sub(r"times|[^\d.]", "", word)) + 3 if across else 9 for word in words]
+
+    def is_plain(place: int) -> bool:
+        return math.log2(values[place]) % 1 == 0 or math.log10(values[place]) % 1 == 0
+
+    named: list[int] = []
+    for place in sorted(range(len(values)), key=is_plain, reverse=True):
+        if all(2 * abs(points[place] - points[i]) >= sizes[place] + sizes[i] for i in named):
+            named.append(place)
+    named.sort()
+    axis.set_ticks(places[named], [words[place] for place in named])
+    axis.set_minor_locator(FixedLocator(places.tolist()))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def _grid_label(value: float, largest: float) -> str:
+    if value >= 1e6 or value < 1e-3 or (largest >= 1e6 and math.log10(value) % 1 == 0):
+        return _scientific(value)
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def decades(axis: Axis, most: int = 4) -> None:
@@ -51,9 +93,6 @@ def _log_ticks(axis: Axis, values: ArrayLike) -> None:
     grid = np.unique(drawable(values))
     if len(grid) == 1:
         ticks = list(grid)
-    elif len(grid) > 1 and grid[0] >= 1 and not np.any(np.log2(grid[[0, -1]]) % 1):
-        doublings = np.arange(math.log2(grid[0]), math.log2(grid[-1]) + 1)
-        ticks = list(2 ** doublings[:: math.ceil(len(doublings) / 6)])
     else:
         for ladder in LADDERS:
             ticks = [digit * 10.0**power for power in powers for digit in ladder]

@@ -12,9 +12,13 @@ COLUMN, PAGE = 3.4, 7.0
 
 # These stay distinct under the common kinds of colour blindness.
 BLUE, RED, GREEN, ORANGE, PURPLE = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7"
+SKY = "#56B4E9"
 INK, GREY, PALE = "#1A1A1A", "#737373", "#EDEDED"
 #: Series differ in their markers too, for print in black and white.
-MARKERS = "osD^v"
+#: Triangles are kept for bounds.
+MARKERS = "osDPXp"
+COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, INK)
+MOST_OVERLAID = len(COLOURS)
 
 STYLE: dict[Any, Any] = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],
@@ -62,3 +66,8 @@ def ramp(count: int) -> list[str]:
     if count == 1:
         return [BLUE]
     return [to_hex(colormaps["viridis"](shade)) for shade in np.linspace(0.78, 0.05, count)]
+
+
+def width_colours(count: int) -> list[str]:
+    """Colours for up to four widths whose curves may cross, from the narrowest."""
+    return [[BLUE], [RED, BLUE], [RED, GREEN, BLUE], [RED, PURPLE, GREEN, BLUE]][count - 1]

@@ -1,6 +1,6 @@
-"""The part of a cube that one figure shows, and the words that say which part that is."""
+"""The part of a cube that one figure shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
@@ -9,25 +9,18 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis import failure_probability, smallest_width
-from sweep.analysis.arguments import CAPITAL_LAMBDA, Rate
-from sweep.analysis.counting import verdicts_at
-from sweep.analysis.inference import Interval
-from sweep.core.deciding.verdict import Verdict
+from sweep.analysis.arguments import Rate
+from sweep.analysis.inference import Inference, Interval
 from sweep.core.options import RunOptions
-from sweep.cube import read_manifest, read_setting
-from sweep.cube.draws import families_of, has_redrawn, large_families, of_each_run, shown_singly
-from sweep.cube.selection import is_searched, options_of, with_axes, with_constants
+from sweep.cube import read_manifest
+from sweep.cube.draws import families_of, has_redrawn, of_each_run
+from sweep.cube.selection import options_of, with_axes, with_constants
 from sweep.errors import InputError
 from sweep.figures.drawing import Unsupported
+from sweep.figures.style import MOST_OVERLAID
 from sweep.tables import tidy
-from sweep.tables.results import percent
 from sweep.wording.numbers import label
-from sweep.wording.success import NEEDS_ENVELOPE, fit_in_words, method_in_words
-
-METHODS = {
-    "anytime": "from confidence sequences, which allow for seeds added after a look",
-    "fixed": "for a number of seeds that was chosen beforehand",
-}
+from sweep.wording.success import NEEDS_ENVELOPE
 
 
 class Intervals(TypedDict):
@@ -80,7 +73,11 @@ class View:
         return self.keep(eta=[middle(stable.index[stable].tolist() or [stable.index[0]])])
 
     def one_epsilon(self) -> "View":
-        return self.keep(epsilon=[middle(self.labels("epsilon"))])
+        """The middle ε of those that the seeds resolve, or the largest if they resolve none."""
+        levels, most = sorted(self.labels("epsilon")), self.failure.runs.max().item()
+        resolves = Inference.at(**self.intervals).resolves
+        resolved = [level for level in levels if resolves(most, level)]
+        return self.keep(epsilon=[middle(resolved or levels[-1:])])
 
     def needs(self, axis: str, what: str) -> None:
         """Refuse the figure unless this axis has two or more labels with runs."""
@@ -96,12 +93,19 @@ class View:
         if self.options.is_fit:
             raise Unsupported(f"It {NEEDS_ENVELOPE}.")
 
-    @property
-    def failing(self) -> str:
-        """What happens in a run that fails, after "that"."""
-        if self.options.is_fit:
-            return f"a run fails to {fit_in_words(self.options)}"
-        return "the loss rises above the envelope at some step"
+    def needs_a_width(self) -> None:
+        """Refuse the figure unless there is a smallest width somewhere."""
+        estimate = self.smallest_width().estimate
+        if not np.isfinite(estimate).any():
+            if estimate.isnull().any():
+                raise Unsupported("The seeds are too few to resolve ε.")
+            raise Unsupported("No width of the grid fails rarely enough.")
+
+    def needs_theorem(self) -> None:
+        """Refuse the figure of one dataset and one ε, unless Theorem 4.3 applies to them."""
+        theorem = self.cube.sel(result="theorem_4_3")
+        if not theorem.applies.item():
+            raise Unsupported(f"Theorem 4.3 does not apply: {theorem.binding.item()}.")
 
     def eta_words(self, eta: float) -> str:
         return f"η = {label(eta)}" + (" × limit" if self.relative_eta else "")
@@ -120,53 +124,6 @@ class View:
         else:
             parts = [*whole, f"{len(datasets)} {'draws' if whole else 'datasets'}"]
         return ", ".join(parts + [self.eta_words(eta) for eta in etas if len(etas) == 1])
-
-    def caption(self, *sentences: str) -> str:
-        """The sentences, then the data, the network, the seeds, the rate and the confidence."""
-        runs, attrs = self.failure.runs, self.failure.attrs
-        rate = "Λ of Corollary 4.8" if attrs["rate"] == CAPITAL_LAMBDA else label(attrs["rate"])
-        etas = self.labels("eta")
-        unit = " times the stability limit" if self.relative_eta else ""
-        # A search leaves most runs pending on purpose.
-        pending = (verdicts_at(self.cube, 1) == Verdict.PENDING).any()
-        unfinished = pending and not is_searched(self.cube)
-        facts = [
-            f"Data: {self._data()}; η = {_span(etas[0], etas[-1])}{unit}.",
-            self._network(),
-            method_in_words(self.options),
-            "Some runs are still pending." if unfinished else "",
-            f"{_span(runs.min().item(), runs.max().item())} seeds per cell;",
-            f"success is to {fit_in_words(self.options)};"
-            if self.options.is_fit
-            else f"rate {rate};",
-            f"{percent(attrs['confidence'])} confidence, {METHODS[self.intervals['interval']]}.",
-        ]
-        return " ".join(filter(None, [*sentences, *facts]))
-
-    def _data(self) -> str:
-        rows = table(self.cube[["samples", "dim", "preprocessing"]]).set_index("dataset")
-        large = large_families(self.cube)
-        shown = {
-            f"{len(draws)} draws of {name}, such as {draws[0]}": draws[0]
-            for name, draws in large.items()
-        } | {name: name for name in shown_singly(self.cube)}
-        return ", ".join(
-            f"{words} (m = {row.samples:.0f}, dimension {row.dim:.0f}"
-            + (f"; {row.preprocessing})" if row.preprocessing not in ("", "none") else ")")
-            for words, row in zip(shown, rows.loc[list(shown.values())].itertuples(), strict=True)
-        )
-
-    def _network(self) -> str:
-        setting = read_setting(self.cube)
-        changes = {
-            "no biases": not setting.biases,
-            "output weights of equal size and random sign": setting.output_weights == "sign",
-            "output weights of equal size and balanced signs": setting.output_weights == "balanced",
-            f"hidden weights scaled by {label(setting.hidden_scale)}": setting.hidden_scale != 1,
-            f"output weights scaled by {label(setting.output_scale)}": setting.output_scale != 1,
-        }
-        made = [change for change, is_made in changes.items() if is_made]
-        return f"Network: {', '.join(made)}; Theorem 4.3 does not cover it." if made else ""
 
 
 def view_of(
@@ -188,6 +145,17 @@ def dataset_view(cube: xr.Dataset, rate: Rate, confidence: float, interval: Inte
     return view
 
 
+def overlay_view(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval) -> View:
+    """The view at one η of as many datasets as one panel can tell apart."""
+    view = view_of(cube, rate, confidence, interval)
+    if len(names := view.labels("dataset")) > MOST_OVERLAID:
+        raise InputError(
+            f"This figure shows up to {MOST_OVERLAID} datasets, and the cube has {len(names)}: "
+            f"pass cube.sel(dataset={names[:2]!r}), for instance."
+        )
+    return view.one_eta()
+
+
 def curve_view(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval) -> View:
     """The view of one dataset at one η."""
     return dataset_view(cube, rate, confidence, interval).one_eta()
@@ -201,6 +169,12 @@ def table(arrays: xr.Dataset) -> pd.DataFrame:
     return tidy(arrays)
 
 
+def by_quantity(parts: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Several tables as one, whose first column says which each row is from."""
+    rows = pd.concat([part.assign(quantity=name) for name, part in parts.items() if len(part)])
+    return rows[["quantity", *rows.columns.drop("quantity")]].reset_index(drop=True)
+
+
 def middle(labels: Sequence[Any]) -> Any:
     """The middle label, or the later of two."""
     return labels[len(labels) // 2]
@@ -210,7 +184,3 @@ def spread(labels: Sequence[Any], most: int) -> list[Any]:
     """At most so many labels, evenly from the first to the last."""
     places = np.linspace(0, len(labels) - 1, min(most, len(labels)))
     return [labels[round(place)] for place in places]
-
-
-def _span(least: float, most: float) -> str:
-    return label(least) if least == most else f"{label(least)} to {label(most)}"

@@ -70,7 +70,7 @@ def test_words_and_figures_take_a_masked_cube():
     cube = cube.where(cube.loss_initial > 0.3)
     assert "data0: 4 samples" in answer(cube)
     assert "Not yet computed" not in answer(cube)
-    assert "(m = 4, dimension 3)" in plot_failure(cube).caption
+    assert "(m = 4 samples in 3 dimensions)" in plot_failure(cube).caption
 
 
 def test_a_dataset_that_is_masked_whole_is_left_out_of_the_answer():

@@ -31,21 +31,22 @@ def test_the_curve_and_the_quantiles_are_those_of_the_analyses(drawn):
         quantiles.tolist()
         == sweep.smallest_width_quantiles(family).estimate.squeeze().values.tolist()
     )
-    assert "6 draws of a-m5" in drawing.caption
+    assert "a-m5 (6 random draws of m = 5" in drawing.caption
     with pytest.raises(sweep.InputError, match="shows one family"):
         figures.plot_draws(drawn)
 
 
 def test_a_family_is_one_point_against_the_samples(drawn):
     assert figures.plot_scaling(drawn).numbers.dataset.tolist() == ["a-m3", "fresh", "a-m5"]
-    assert len(figures.plot_scaling(drawn, "inverse_eigenvalue").numbers) == 12
+    assert figures.plot_scaling(drawn, "inverse_eigenvalue").numbers.draws.tolist() == [3] * 4
 
 
-def test_a_large_family_gets_one_figure_in_the_report(drawn, tmp_path, monkeypatch):
+def test_a_large_family_gets_two_figures_in_the_report(drawn, tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "dataset_figures", lambda rate: {"failure": figures.plot_failure})
     monkeypatch.setattr(writing, "comparisons", lambda rate: {})
     written = figures.write_figures(drawn, tmp_path)
-    assert [path.stem for path in written.figures] == ["a-m3-draws", "a-m5-draws", "fresh-failure"]
+    names = [f"a-m{samples}-{name}" for samples in (3, 5) for name in ("draws", "predictor")]
+    assert [path.stem for path in written.figures] == [*names, "fresh-failure"]
     assert "Smallest width over the draws" in written.report.read_text("utf-8")
 
 
@@ -60,4 +61,5 @@ def test_a_redrawn_dataset_is_drawn_without_the_constants_of_one_draw(drawn, nam
         assert "each seed draws its own data" in drawing.caption
         assert "nan" not in drawing.caption and "= -" not in drawing.caption
         labels = [label for ax in drawing.axes for label in ax.get_legend_handles_labels()[1]]
-        assert not {"Envelope", "Infinite width", "Stability limit"} & set(labels)
+        assert not {"Infinite width", "Stability limit"} & set(labels)
+        assert ("Envelope" in labels) == (name == "anatomy")  # which shows one run

@@ -25,7 +25,7 @@ def written(both, tmp_path_factory):
 
 
 def test_each_figure_has_its_five_files(written):
-    names = [f"é_1-b-5-x-{name}" for name in dataset_figures(1.0)]
+    names = ["failure", *(f"é_1-b-5-x-{name}" for name in dataset_figures(1.0))]
     assert [path.stem for path in written.figures] == names
     endings = ("pdf", "png", "csv", "txt", "tex")
     expected = {f"{name}.{ending}" for name in names for ending in endings}
@@ -89,7 +89,7 @@ def test_the_report_stands_alone_with_the_answer_first(written):
     ("name", "shown"), [(AWKWARD, AWKWARD), ("数", "U+6570"), ("W" * 300, "W…")]
 )
 def test_a_name_stays_text_in_the_figure(cube, name, shown):
-    drawing = figures.plot_rate(cube.assign_coords(dataset=[name]))
+    drawing = figures.plot_phase(cube.assign_coords(dataset=[name]))
     drawing.figure.draw_without_rendering()
     title = drawing.axes[0].get_legend().get_title()
     assert shown in title.get_text()
@@ -144,4 +144,4 @@ def test_bad_input_is_refused_before_anything_is_written(store, both, cube, tmp_
         figures.write_figures(cube, tmp_path / "out")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
     with pytest.raises(InputError, match="one dataset"):
-        figures.plot_failure(both)
+        figures.plot_loss(both)
