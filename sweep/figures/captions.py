@@ -5,8 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sweep.analysis.counting import verdicts_at
-from sweep.core.deciding.verdict import Verdict
 from sweep.cube import read_setting
 from sweep.cube.draws import families_of, has_redrawn
 from sweep.cube.selection import is_searched
@@ -18,8 +16,8 @@ from sweep.wording.success import fit_in_words, method_in_words
 #: Of more datasets or families than this, a caption gives only the range of sizes.
 MOST_NAMED = 3
 KINDS_OF_INTERVAL = {
-    "anytime": "from confidence sequences, which stay valid if seeds are added",
-    "fixed": "for a number of seeds that was chosen beforehand",
+    "anytime": "Intervals are {} confidence sequences.",
+    "fixed": "Intervals are at {} confidence, for a number of seeds chosen beforehand.",
 }
 
 
@@ -28,17 +26,16 @@ def caption(view: View, *sentences: str, intervals: bool = True) -> str:
     runs, etas = view.failure.runs, view.labels("eta")
     runs = runs.where(runs > 0)
     unit = " times the stability limit" if view.relative_eta else ""
-    searched = is_searched(view.cube)  # A search leaves most runs pending on purpose.
-    unfinished = not searched and (verdicts_at(view.cube, 1) == Verdict.PENDING).any()
+    searched = is_searched(view.cube)
     confidence, kind = view.intervals["confidence"], KINDS_OF_INTERVAL[view.intervals["interval"]]
     seeds = "1 seed" if runs.max() == 1 else f"{span([runs.min().item(), runs.max().item()])} seeds"
     facts = [
         f"Data: {_data(view)}; step size η = {span(etas)}{unit};",
         f"the study has {seeds} at each width{', chosen by a search' * searched}.",
-        "Some runs are still pending." if unfinished else "",
+        "Some runs are still pending." if view.is_unfinished else "",
         _network(view),
         method_in_words(view.options),
-        f"Intervals are at {percent(confidence)} confidence, {kind}." if intervals else "",
+        kind.format(percent(confidence)) if intervals else "",
     ]
     return " ".join(filter(None, [*sentences, *facts]))
 

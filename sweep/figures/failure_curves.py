@@ -86,10 +86,11 @@ def plot_failure(
     text = caption(
         view,
         f"The probability that a run fails, against the width. {what_fails(view)}",
-        about_curves(curves),
-        "The strip above has the smallest width that was run from which that probability is at",
-        f"most ε, and its bracket: {_results(smallest, overlaid)}.",
+        "The strip has the smallest width tried from which the probability is at most",
+        f"ε = {label(smallest.epsilon.max())}," if overlaid else "ε,",
+        f"with its bracket: {_results(smallest, overlaid)}.",
         about_brackets(counted) if len(counted) else "",
+        about_curves(curves),
         about_undecided(table(view.failure)),
     )
     numbers = by_quantity({"failure probability": curves, "smallest width": smallest})

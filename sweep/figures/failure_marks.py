@@ -65,7 +65,7 @@ def about_curves(curves: pd.DataFrame) -> str:
     """The caption's words for those marks."""
     methods = set(curves.method[~curves.only_upper_bound])
     sentences = {
-        "Filled markers are shares of the runs.": "seeds" in methods,
+        "Filled markers are shares of the runs.": len(methods) > 1,
         "Open markers are estimates by splitting.": "splitting" in methods,
         "A triangle is an upper bound, where no failure was seen.": curves.only_upper_bound.any(),
         "Vertical bars are intervals.": True,

@@ -10,11 +10,13 @@ import xarray as xr
 
 from sweep.analysis import failure_probability, smallest_width
 from sweep.analysis.arguments import Rate
+from sweep.analysis.counting import verdicts_at
 from sweep.analysis.inference import Inference, Interval
+from sweep.core.deciding.verdict import Verdict
 from sweep.core.options import RunOptions
 from sweep.cube import read_manifest
 from sweep.cube.draws import families_of, has_redrawn, of_each_run
-from sweep.cube.selection import options_of, with_axes, with_constants
+from sweep.cube.selection import is_searched, options_of, with_axes, with_constants
 from sweep.errors import InputError
 from sweep.figures.drawing import Unsupported
 from sweep.figures.style import MOST_OVERLAID
@@ -106,6 +108,12 @@ class View:
         theorem = self.cube.sel(result="theorem_4_3")
         if not theorem.applies.item():
             raise Unsupported(f"Theorem 4.3 does not apply: {theorem.binding.item()}.")
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether runs are yet to come. A search leaves most of them pending on purpose."""
+        pending = verdicts_at(self.cube, 1) == Verdict.PENDING
+        return bool(pending.any()) and not is_searched(self.cube)
 
     def eta_words(self, eta: float) -> str:
         return f"η = {label(eta)}" + (" × limit" if self.relative_eta else "")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import pandas as pd
 import xarray as xr
@@ -19,7 +19,7 @@ from sweep.cube.draws import families_of, has_redrawn, shown_singly
 from sweep.cube.selection import is_searched, with_axes, with_constants
 from sweep.tables.causes import with_causes
 from sweep.tables.draws import quantile_table
-from sweep.tables.estimates import widths_in_words
+from sweep.tables.estimates import BY_SPLITTING, widths_in_words
 from sweep.tables.formats import paragraph, to_text
 from sweep.tables.results import bracket_in_words, percent, success_in_words, threshold_table
 from sweep.wording.advice import Cause, explain_undecided
@@ -27,9 +27,35 @@ from sweep.wording.numbers import counted, label, listing, power_of_ten
 from sweep.wording.success import method_in_words
 
 
+class Section(NamedTuple):
+    """The answer for one dataset or family. The table's entries are words."""
+
+    title: str
+    table: pd.DataFrame
+    notes: list[str]
+
+
+class Answer(NamedTuple):
+    question: str
+    sections: list[Section]
+    about_study: str
+
+
 def answer(
     cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, interval: Interval = "anytime"
 ) -> str:
+    """The `answer_parts` as one text."""
+    question, sections, about_study = answer_parts(cube, rate, confidence, interval)
+    texts = [
+        paragraph(title)
+        + (to_text(table, right=table.columns) if len(table.columns) else "")
+        + "".join(paragraph(f"* {note}", indent="  ") for note in notes)
+        for title, table, notes in sections
+    ]
+    return "\n".join([paragraph(question), *texts, paragraph(about_study)])
+
+
+def answer_parts(cube: xr.Dataset, rate: Rate, confidence: float, interval: Interval) -> Answer:
     """The smallest width and its bracket for each dataset, η and ε, and what limits them.
 
     A family gets its quantiles over the draws, and a large one nothing else.
@@ -40,7 +66,7 @@ def answer(
         f"From which width does gradient descent {success_in_words(cube, rate)}, "
         "except with probability at most ε?"
     )
-    parts = [paragraph(question)]
+    parts = []
     for family, draws in families_of(cube).items():
         if len(draws) > 1:
             data, runs = cube.sel(dataset=draws), verdict.sel(dataset=draws)
@@ -60,9 +86,8 @@ def answer(
             notes.insert(0, "ε is a probability over the data and the start together.")
         parts.append(_section(str(name), data, _table(rows, confidence), notes))
         if has_estimates(data, rate):
-            parts.append(widths_in_words(data, rate, rows))
-    parts.append(paragraph(" ".join(_about_study(cube, verdict, interval))))
-    return "\n".join(parts)
+            parts.append(Section(BY_SPLITTING, *widths_in_words(data, rate, rows)))
+    return Answer(question, parts, " ".join(_about_study(cube, verdict, interval)))
 
 
 def heading(dataset: str, samples: int, dim: int, draws: int = 1, redrawn: bool = False) -> str:
@@ -76,13 +101,12 @@ def heading(dataset: str, samples: int, dim: int, draws: int = 1, redrawn: bool 
     return f"{dataset}: {draws:,} draws of {size}" if draws > 1 else f"{dataset}: {size}"
 
 
-def _section(name: str, data: xr.Dataset, table: str, notes: list[str]) -> str:
+def _section(name: str, data: xr.Dataset, table: pd.DataFrame, notes: list[str]) -> Section:
     sizes = int(data.samples.max()), int(data.dim.max()), data.dataset.size
-    title = heading(name, *sizes, redrawn=has_redrawn(data))
-    return paragraph(title) + table + "".join(paragraph(f"* {note}", indent="  ") for note in notes)
+    return Section(heading(name, *sizes, redrawn=has_redrawn(data)), table, notes)
 
 
-def _table(rows: pd.DataFrame, confidence: float) -> str:
+def _table(rows: pd.DataFrame, confidence: float) -> pd.DataFrame:
     columns = {"η": rows.eta.map(label), "ε": rows.epsilon.map(label)}
     if "quantile" in rows:
         columns["draws"] = rows["quantile"].map(percent)
@@ -90,7 +114,7 @@ def _table(rows: pd.DataFrame, confidence: float) -> str:
     columns[f"{percent(confidence)} bracket"] = rows.above.combine(rows.upper, bracket_in_words)
     if "log10_theorem_width" in rows:
         columns["theorem asks for"] = rows.log10_theorem_width.map(_demand)
-    return to_text(pd.DataFrame(columns).reset_index(drop=True), right=columns)
+    return pd.DataFrame(columns).reset_index(drop=True)
 
 
 def estimate_in_words(width: float) -> str:

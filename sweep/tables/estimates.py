@@ -17,6 +17,8 @@ from sweep.wording.estimates import NOT_CERTIFIED, WARNINGS, law_in_words, proba
 from sweep.wording.numbers import counted, label
 from sweep.wording.success import method_in_words
 
+BY_SPLITTING = "Estimated by splitting, and not certified:"
+
 
 def estimate_table(cube: xr.Dataset, rate: Rate = 1.0) -> pd.DataFrame:
     """One row for each dataset, width and η."""
@@ -36,8 +38,10 @@ def for_terminal(estimates: pd.DataFrame) -> str:
     return paragraph(estimates.attrs["caption"]) + "\n" + table
 
 
-def widths_in_words(data: xr.Dataset, rate: Rate, certified: pd.DataFrame) -> str:
-    """For one dataset, the estimated widths that its `threshold_table` cannot certify."""
+def widths_in_words(
+    data: xr.Dataset, rate: Rate, certified: pd.DataFrame
+) -> tuple[pd.DataFrame, list[str]]:
+    """One dataset's estimated widths that its `threshold_table` cannot certify, and notes."""
     data = with_axes(data)
     widths = tidy(rare_width(data, rate))
     open_rows = certified.loc[certified.upper == math.inf, ["eta", "epsilon"]]
@@ -50,12 +54,7 @@ def widths_in_words(data: xr.Dataset, rate: Rate, certified: pd.DataFrame) -> st
         }
         for row in widths.merge(open_rows).itertuples()
     ]
-    notes = [*_about_laws(data, rate), *_about_cells(data, rate)]
-    return (
-        paragraph("Estimated by splitting, and not certified:")
-        + (to_text(pd.DataFrame(entries), right=entries[0]) if entries else "")
-        + "".join(paragraph(f"* {note}", indent="  ") for note in notes)
-    )
+    return pd.DataFrame(entries), [*_about_laws(data, rate), *_about_cells(data, rate)]
 
 
 def _width_in_words(width: float) -> str:

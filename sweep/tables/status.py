@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,8 +23,24 @@ from sweep.wording.numbers import counted, listing
 MOST_ERRORS = 10
 
 
+class Status(NamedTuple):
+    progress: str
+    tables: dict[str, pd.DataFrame]  #: by their titles
+    notes: list[list[str]]  #: on errors, on degenerate draws and on the provenance
+
+
 def status(cube: xr.Dataset) -> str:
     """What `sweep status` prints."""
+    progress, tables, notes = status_parts(cube)
+    parts = [
+        paragraph(progress),
+        *(f"{title}\n{to_text(table)}" for title, table in tables.items()),
+        *("".join(paragraph(line, indent="  ") for line in lines) for lines in notes),
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def status_parts(cube: xr.Dataset) -> Status:
     cube = with_axes(with_constants(cube))
     verdict = verdicts_at(cube, 1)
     done, asked = finished(verdict), int((verdict != ABSENT).sum())
@@ -32,16 +49,13 @@ def status(cube: xr.Dataset) -> str:
         progress += " A search has chosen the seeds, and leaves pending those it does not need."
     reasons = _by_family(_counts(cube.stop_reason.where(done, 0), StopReason), cube)
     unused = [name for name in reasons.columns[1:] if not reasons[name].any()]
-    parts = [
-        paragraph(progress),
-        ("Verdicts\n" if read_manifest(cube).options.is_fit else "Verdicts at rate 1\n")
-        + to_text(_by_family(verdict_table(cube), cube)),
-        "Why the runs stopped\n" + to_text(reasons.drop(columns=["pending", "error", *unused])),
-        "".join(paragraph(line, indent="  ") for line in _errors(cube)),
-        "".join(paragraph(line, indent="  ") for line in _degenerate_draws(cube)),
-        "".join(paragraph(line, indent="  ") for line in _provenance(cube)),
-    ]
-    return "\n".join(filter(None, parts))
+    verdicts = "Verdicts" if read_manifest(cube).options.is_fit else "Verdicts at rate 1"
+    tables = {
+        verdicts: _by_family(verdict_table(cube), cube),
+        "Why the runs stopped": reasons.drop(columns=["pending", "error", *unused]),
+    }
+    notes = [list(lines(cube)) for lines in (_errors, _degenerate_draws, _provenance)]
+    return Status(progress, tables, notes)
 
 
 def verdict_table(cube: xr.Dataset) -> pd.DataFrame:

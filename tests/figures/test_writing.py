@@ -4,6 +4,7 @@ import html
 import re
 import shutil
 import subprocess
+from itertools import pairwise
 
 import matplotlib
 import pandas as pd
@@ -74,14 +75,19 @@ def test_latex_takes_every_figure_and_caption(written, tmp_path):
 
 def test_the_report_stands_alone_with_the_answer_first(written):
     page = written.report.read_text("utf-8")
-    places = [page.index(f'id="{part}"') for part in ("answer", "figures", "tables", "provenance")]
+    parts = ("answer", "figures", "tables", "spec", "provenance")
+    places = [page.index(f'id="{part}"') for part in parts]
     assert places == sorted(places)
-    assert "smallest width" in page[places[0] : places[1]]
+    answer, _, _, spec = (page[start:end] for start, end in pairwise(places))
+    assert answer.index('class="headline"') < answer.index('<th scope="col">smallest width</th>')
+    assert "<dt>width</dt><dd>4, 32, 256</dd>" in spec
+    assert "<pre" not in page
     links = re.findall(r'(?:src|href)="(.{0,5})', page)
     assert links.count("data:") == len(written.figures)
     assert all(link.startswith(("data:", "#")) for link in links)
     assert "<b>5%" not in page
-    assert f"<h3>{AWKWARD}</h3>" in html.unescape(page)
+    for place in (f"<h3>{AWKWARD}</h3>", f"[datasets.{AWKWARD}]", f"<td>{AWKWARD}</td>"):
+        assert place in html.unescape(page)
     assert "No run has finished yet." in page
 
 
