@@ -4,10 +4,11 @@ A study stops each run once its verdict is known, which is at another step for e
 first seeds of each cell are replayed without that stop.
 """
 
+import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -17,6 +18,7 @@ from sweep.analysis.inputs import loaded
 from sweep.core.deciding.verdict import StopReason, has_result
 from sweep.core.descend import descend
 from sweep.core.measuring.outcome import REPORTED, Outcome
+from sweep.core.model.setting import Setting
 from sweep.core.model.start import draw_start
 from sweep.core.options import LEAST_FIT_TOLERANCE, RunOptions
 from sweep.core.threads import one_blas_thread
@@ -25,12 +27,28 @@ from sweep.cube.draws import of_each_run
 from sweep.cube.provenance import ROUNDING
 from sweep.cube.selection import with_axes, with_constants
 from sweep.cube.variables import RUN_DIMS
-from sweep.datasets import Shared, problem_at
+from sweep.datasets import problem_at
 from sweep.engine.replay_cost import affordable_seeds, last_step
 from sweep.errors import InputError
+from sweep.wording.numbers import counted
 
-#: The latest replays, by all that they depend on, as several figures draw the same ones.
-_outcomes: dict[tuple[object, ...], Outcome] = {}
+logger = logging.getLogger("sweep")
+
+
+class _Run(NamedTuple):
+    """All that a replay depends on, with the loss at which it must begin."""
+
+    data_hash: str
+    setting: Setting
+    width: int
+    eta: float
+    seed: int
+    options: RunOptions
+    loss_initial: float
+
+
+#: The latest replays, as several figures draw the same ones.
+_outcomes: dict[_Run, Outcome] = {}
 MOST_KEPT = 2000
 
 
@@ -49,11 +67,16 @@ class FullRuns:
 
 
 def full_runs(
-    cube: xr.Dataset, eta: float, seeds: int | None = None, widths: Sequence[int] | None = None
+    cube: xr.Dataset,
+    eta: float,
+    seeds: int | None = None,
+    widths: Sequence[int] | None = None,
+    most: int | None = None,
 ) -> FullRuns:
     """The first `seeds` runs of these widths, by default as many as a tenth of the study pays for.
 
-    The cube holds one dataset, with all the η whose runs count towards the study's cost.
+    The cube holds one dataset, with all the η whose runs count towards the study's cost. A caller
+    that draws no more than `most` runs of a width gets no more replays.
     """
     study = with_axes(with_constants(cube))
     options = read_manifest(study).options
@@ -69,7 +92,7 @@ def full_runs(
             "The runs stopped at their verdicts, and training one of each width to the end would "
             "cost more than a tenth of the study. Ask for that with --replays 1 (replays=1)."
         )
-    chosen = first_runs(cells, seeds)
+    chosen = first_runs(cells, min(seeds, most or seeds))
     last_steps = np.unique(last_step(chosen, options))
     step = last_steps.item() if len(last_steps) == 1 else math.nan
     return FullRuns(_replayed(chosen), step, replayed=True)
@@ -78,57 +101,57 @@ def full_runs(
 def first_runs(cube: xr.Dataset, seeds: int) -> xr.Dataset:
     """The cube with only the first so many counted runs of each cell, whatever their verdicts."""
     verdict = verdicts_at(cube, 1)
-    counted = counted_runs(verdict)
-    chosen = counted & (counted.cumsum("seed") <= seeds)
+    prefix = counted_runs(verdict)
+    chosen = prefix & (prefix.cumsum("seed") <= seeds)
     kept = chosen.seed[chosen.any(set(chosen.dims) - {"seed"})].values
     return cube.sel(seed=kept).assign(verdict=verdict.where(chosen).sel(seed=kept))
 
 
-def _replayed(runs: xr.Dataset) -> xr.Dataset:
-    """The runs, with all that they report measured anew. One that never trained stays as it is."""
-    manifest, name = read_manifest(runs), runs.dataset.item()
-    if name not in manifest.datasets:
-        raise NoReplay("The runs stopped at their verdicts, and a renamed dataset has no replay.")
-    options = manifest.options
-    stored = loaded(runs[["verdict", "stop_reason", "loss_initial"]]).assign(
-        step_size=of_each_run(runs, "eta_absolute"), last_step=last_step(runs, options)
-    )
-    [stored] = xr.broadcast(stored.compute())
-    stored = stored.transpose(*RUN_DIMS)
-    trained = has_result(stored.verdict) & (stored.stop_reason != StopReason.DEGENERATE)
-
+def _replayed(cube: xr.Dataset) -> xr.Dataset:
+    """The runs, with all that they report measured anew. One that never trained has NaN."""
+    options, verdict = read_manifest(cube).options, cube.verdict.transpose(*RUN_DIMS)
     ladders = {"step": options.loss_steps, "probe": options.probe_steps}
-    values = {
-        each.name: np.full(
-            trained.shape + (ladders[each.along].shape if each.along else ()), np.nan
-        )
-        for each in REPORTED
-    }
-    values["verdict"][...] = stored.verdict
-    shared = cache(partial(read_shared, runs, name))
-    for run in map(tuple, np.argwhere(trained.values)):
-        width, seed = int(stored.width[run[1]]), int(stored.seed[run[3]])
-        eta, initial, steps = (
-            stored[key].values[run].item() for key in ("step_size", "loss_initial", "last_step")
-        )
-        to_the_end = _to_the_end(options, int(steps))
-        key = (
-            manifest.datasets[name].hash,
-            manifest.setting,
-            width,
-            eta,
-            seed,
-            initial,
-            to_the_end,
-        )
-        if key not in _outcomes:
-            _keep(key, _descend(shared, width, eta, seed, to_the_end, initial))
-        for each, value in zip(REPORTED, _outcomes[key].values(), strict=True):
-            values[each.name][(*run, slice(len(value))) if each.along else run] = value
+    measured = {}
+    for each in REPORTED:
+        further = {each.along: len(ladders[each.along])} if each.along else {}
+        sizes = {**verdict.sizes, **further}
+        measured[each.name] = xr.Variable(sizes, np.full(tuple(sizes.values()), np.nan))
+    measured["verdict"].values[...] = verdict
 
-    dims = {each.name: (*RUN_DIMS, each.along) if each.along else RUN_DIMS for each in REPORTED}
-    rest = runs.drop_dims(list(ladders), errors="ignore").drop_vars(list(ladders), errors="ignore")
-    return rest.assign_coords(ladders).assign({key: (dims[key], values[key]) for key in values})
+    runs = _trained_runs(cube)
+    for place, outcome in zip(runs, _outcomes_of(cube, list(runs.values())), strict=True):
+        for each, value in zip(REPORTED, outcome.values(), strict=True):
+            if each.along:  # A replay's ladder is the start of the study's.
+                measured[each.name].values[place][: len(value)] = value
+            else:
+                measured[each.name].values[place] = value
+    rest = cube.drop_dims(list(ladders), errors="ignore").drop_vars(list(ladders), errors="ignore")
+    return rest.assign_coords(ladders).assign(measured)
+
+
+def _trained_runs(cube: xr.Dataset) -> dict[tuple[int, ...], _Run]:
+    """By their places in the cube. Runs in error and degenerate draws are left out."""
+    manifest = read_manifest(cube)
+    if (entry := manifest.datasets.get(cube.dataset.item())) is None:
+        raise NoReplay("The runs stopped at their verdicts, and a renamed dataset has no replay.")
+    stored = cube[["verdict", "stop_reason", "loss_initial"]].assign(
+        step_size=of_each_run(cube, "eta_absolute"), last_step=last_step(cube, manifest.options)
+    )
+    stored = xr.broadcast(loaded(stored))[0].transpose(*RUN_DIMS)
+    trained = has_result(stored.verdict) & (stored.stop_reason != StopReason.DEGENERATE)
+    widths, seeds = stored.width.values.tolist(), stored.seed.values.tolist()
+    return {
+        place: _Run(
+            entry.hash,
+            manifest.setting,
+            width=widths[place[1]],
+            eta=float(stored.step_size.values[place]),
+            seed=seeds[place[3]],
+            options=_to_the_end(manifest.options, int(stored.last_step.values[place])),
+            loss_initial=float(stored.loss_initial.values[place]),
+        )
+        for place in map(tuple, np.argwhere(trained.values))
+    }
 
 
 def _to_the_end(options: RunOptions, steps: int) -> RunOptions:
@@ -139,21 +162,23 @@ def _to_the_end(options: RunOptions, steps: int) -> RunOptions:
 
 
 @one_blas_thread()
-def _descend(
-    shared: Callable[[], Shared],
-    width: int,
-    eta: float,
-    seed: int,
-    options: RunOptions,
-    stored_initial_loss: float,
-) -> Outcome:
-    try:
-        problem = problem_at(shared(), seed)
-    except InputError:
-        raise NoReplay("A replay needs all of the training data, which the cube lacks.") from None
-    start = draw_start(problem, width, seed)
-    require_same_start(float(np.mean(start.residual**2)), stored_initial_loss)
-    return descend(problem, start, eta, options)
+def _outcomes_of(cube: xr.Dataset, runs: list[_Run]) -> list[Outcome]:
+    found = {run: _outcomes[run] for run in runs if run in _outcomes}
+    if missing := [run for run in runs if run not in found]:
+        name = cube.dataset.item()
+        try:
+            shared = read_shared(cube, name)
+        except InputError:
+            raise NoReplay("A replay needs all the training data, which the cube lacks.") from None
+        logger.info(f"Replaying {counted(len(missing), 'run')} of {name!r} to the end.")
+        for run in missing:
+            problem = problem_at(shared, run.seed)
+            start = draw_start(problem, run.width, run.seed)
+            require_same_start(float(np.mean(start.residual**2)), run.loss_initial)
+            found[run] = _outcomes[run] = descend(problem, start, run.eta, run.options)
+    for oldest in list(_outcomes)[:-MOST_KEPT]:
+        del _outcomes[oldest]
+    return [found[run] for run in runs]
 
 
 def require_same_start(initial_loss: float, stored: float) -> None:
@@ -163,9 +188,3 @@ def require_same_start(initial_loss: float, stored: float) -> None:
             "A replay does not begin at the stored loss: either this NumPy draws other random "
             "starts than the one that made the store, or the cube's data were changed."
         )
-
-
-def _keep(key: tuple[object, ...], outcome: Outcome) -> None:
-    if len(_outcomes) >= MOST_KEPT:
-        del _outcomes[next(iter(_outcomes))]
-    _outcomes[key] = outcome

@@ -5,14 +5,11 @@ equal stores give equal figures, and the choice cannot bias them.
 """
 
 import math
-from functools import partial
 
-import numpy as np
 import xarray as xr
 
 from sweep.analysis.counting import counted_runs, verdicts_at
 from sweep.analysis.inputs import loaded
-from sweep.core.arrays import Floats
 from sweep.core.deciding.verdict import Verdict
 from sweep.core.options import RunOptions
 from sweep.core.stepping.costs import LEAPS_A_RUN, LOG_SHRINKAGE, costs_of
@@ -39,31 +36,42 @@ def last_step(cube: xr.Dataset, options: RunOptions) -> xr.DataArray:
     return steps.clip(min=LEAST_STEPS).clip(max=options.max_steps)
 
 
-def affordable_seeds(study: xr.Dataset, eta: float) -> int:
+def affordable_seeds(study: xr.Dataset, eta: float, more_cycles: float = 0) -> int:
     """How many seeds of every width can be replayed at this η for a tenth of the study's cost.
 
-    The number is 0 or odd, so that their median is one of them.
+    The cube holds one dataset, and `more_cycles` is its part of the cost of those that get no
+    replays. The number is 0 or odd, so that their median is one of them.
     """
-    options, verdict = read_manifest(study).options, verdicts_at(study, 1)
-    counted, steps = counted_runs(verdict), loaded(study[["steps"]]).steps.fillna(0)
-    converges_sooner = (verdict.sel(eta=eta) == Verdict.HOLDS) & (not options.is_fit)
-    full_steps = last_step(study.sel(eta=eta), options) * xr.where(
-        converges_sooner, SHARE_IF_HOLDS, 1
-    )
-    size = int(study.samples.item()), int(study.dim.item())
-    spent = needed = 0.0
-    for width in study.width.values.tolist():
-        cycles, runs = partial(_cycles, width, *size, options), counted.sel(width=width)
-        spent += float(xr.apply_ufunc(cycles, steps.sel(width=width)).where(runs).sum())
-        if (drawn := runs.sel(eta=eta)).any():
-            needed += float(xr.apply_ufunc(cycles, full_steps.sel(width=width)).where(drawn).mean())
-    seeds = min(int(max(SHARE_OF_STUDY * spent, FREE_CYCLES) / needed), MOST_SEEDS)
+    options, cells = read_manifest(study).options, study.sel(eta=[eta])
+    verdict = verdicts_at(cells, 1)
+    converges_sooner = (verdict == Verdict.HOLDS) & (not options.is_fit)
+    steps = last_step(cells, options) * xr.where(converges_sooner, SHARE_IF_HOLDS, 1)
+    prefix = counted_runs(verdict)
+    needed = (
+        _cycles(cells, steps).where(prefix).sum("seed") / prefix.sum("seed").clip(min=1)
+    ).sum()
+    allowed = max(SHARE_OF_STUDY * (cycles_spent(study) + more_cycles), FREE_CYCLES)
+    seeds = min(int(allowed / needed), MOST_SEEDS)
     return seeds if seeds % 2 else max(seeds - 1, 0)
 
 
-def _cycles(width: int, samples: int, dim: int, options: RunOptions, steps: Floats) -> Floats:
-    """Roughly what runs of so many steps cost. A screened step follows a few pairs a sample."""
-    costs = costs_of(width, samples, dim + 1)
-    stepping = steps * min(costs.dense_step, 4.5 * samples * costs.stepping_pair)
-    most = LEAPS_A_RUN * costs.leap if options.method == "leap" else math.inf
-    return LEAPS_OF_OVERHEAD * costs.leap + np.minimum(stepping, most)
+def cycles_spent(cube: xr.Dataset) -> float:
+    """Roughly what the cube's runs have cost."""
+    cycles = _cycles(cube, loaded(cube[["steps"]]).steps.fillna(0))
+    return float(cycles.where(counted_runs(verdicts_at(cube, 1))).sum())
+
+
+def _cycles(cube: xr.Dataset, steps: xr.DataArray) -> xr.DataArray:
+    """Roughly what the cube's runs cost, if they take so many steps."""
+
+    def prices(width: int, samples: int, dim: int) -> tuple[float, float]:
+        """Of a step, in which screening follows a few pairs for each sample, and of a leap."""
+        costs = costs_of(width, samples, dim + 1)
+        return min(costs.dense_step, 4.5 * samples * costs.stepping_pair), costs.leap
+
+    sizes = loaded(cube[["samples", "dim"]]).astype(float)
+    step, leap = xr.apply_ufunc(
+        prices, cube.width, sizes.samples, sizes.dim, output_core_dims=[[], []], vectorize=True
+    )
+    most = LEAPS_A_RUN * leap if read_manifest(cube).options.method == "leap" else math.inf
+    return LEAPS_OF_OVERHEAD * leap + (steps * step).clip(max=most)

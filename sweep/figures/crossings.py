@@ -39,7 +39,7 @@ def draw_brackets(ax: Axes, x: ArrayLike, rows: pd.DataFrame, colour: str) -> No
 def about_crossings(rows: pd.DataFrame) -> str:
     sentences = {
         "A point is where a failure curve crosses ε, interpolated between the widths that were "
-        "run, so it lies under the smallest of them that suffices.": (
+        "run, so it is usually under the smallest of them that suffices.": (
             np.isfinite(rows.crossing) & (rows.crossing > 0)
         ).any(),
         "An open triangle at the top needs more than the widest width.": np.isinf(

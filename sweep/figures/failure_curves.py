@@ -150,6 +150,6 @@ def _results(smallest: pd.DataFrame, overlaid: bool) -> str:
         if row.method == "splitting":
             return f"about {row.estimate:.0f} {subject} (by splitting; likely {bracket}, dotted)"
         width = estimate_in_words(row.estimate).replace("too few seeds", "too few seeds to tell")
-        return f"{width} {subject} ({bracket})"
+        return f"{width} {subject} ({bracket.replace('unknown', 'no bound is known')})"
 
     return joined([*map(result, smallest.itertuples())])

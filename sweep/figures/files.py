@@ -6,6 +6,8 @@ and its name. A file that the user has edited since no longer matches, and is th
 
 import hashlib
 import os
+import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +27,24 @@ def staging(folder: Path, force: bool) -> Iterator[Path]:
             _move_in(sorted(Path(drafts).iterdir()), folder, force)
     except OSError as error:
         raise SweepError(f"Cannot write in {folder}: {error.strerror}.") from None
+
+
+def file_names(datasets: list[str]) -> list[str]:
+    """Names that a shell, LaTeX and any file system take as they are, and keep apart.
+
+    >>> file_names(["a/b $x$", "Rosé", "rosé", "..", "near-angle0.01"])
+    ['a-b-x', 'Rosé', 'rosé-2', 'dataset', 'near-angle0_01']
+    """
+    names: dict[str, str] = {}
+    for dataset in datasets:
+        text = re.sub(r"(?<=\d)\.(?=\d)", "_", unicodedata.normalize("NFC", dataset))
+        name = stem = re.sub(r"\W+", "-", text)[:50].strip("-") or "dataset"
+        number = 1
+        while name.casefold() in names:
+            number += 1
+            name = f"{stem}-{number}"
+        names[name.casefold()] = name
+    return list(names.values())
 
 
 def _move_in(drafts: list[Path], folder: Path, force: bool) -> None:

@@ -22,7 +22,7 @@ from sweep.figures.power_laws import (
     typical,
     with_fits,
 )
-from sweep.figures.replays import Training, same_moment, which_runs
+from sweep.figures.replays import Training, same_moment
 from sweep.figures.scales import grid_x
 from sweep.figures.style import COLOURS, MARKERS, styled
 from sweep.figures.view import View
@@ -67,7 +67,7 @@ def plot_gram(
     least = [f"lambda_min_{gram}_{when}" for gram in GRAMS for when in ("initial", "final")]
     parts = [with_fits(view.cube, list(distances), view.intervals)]
     try:
-        runs = training.full_runs()
+        runs, which = training.stable_runs()
     except Unsupported as reason:
         parts.append(quantiles_of(view.cube, least[::2], view.intervals))
         about_training = f"Nothing is shown after training. {reason}"
@@ -76,8 +76,7 @@ def plot_gram(
         parts.append(with_fits(runs.cube, list(drifts), view.intervals))
         about_training = (
             "Right: the spectral distance between their values before and after training. "
-            f"{which_runs(runs)} {'The middle panel has all seeds. ' * runs.replayed}"
-            + same_moment(runs)
+            f"{which} {'The middle panel has all seeds. ' * runs.replayed}" + same_moment(runs)
         )
     numbers = pd.concat(parts, ignore_index=True)
 
@@ -87,7 +86,7 @@ def plot_gram(
     if numbers.quantity.isin(drifts).any():
         draw_power_laws(right, numbers, drifts, DRIFT)
     else:
-        leave_empty(right, DRIFT, "Not replayed")
+        leave_empty(right, DRIFT, "Not measured")
 
     text = caption(
         view,
@@ -118,5 +117,8 @@ def _draw_eigenvalues(ax: Axes, view: View, rows: pd.DataFrame) -> None:
             draw_medians(ax, "width", end, colour, label=f"{symbol} trained", **look)
         if gram in values:
             level(ax, values[gram], color=colour)
-            side_note(ax, values[gram], LIMITS[gram], colour)
+            # The names move apart where the limits are close.
+            middle, gap = np.mean([*values.values()]), 0.035 * top
+            away = values[gram] - middle or {"g": -gap, "h": gap}[gram]
+            side_note(ax, middle + np.sign(away) * max(abs(away), gap), LIMITS[gram], colour)
     heading(ax, view.title, columns=2)

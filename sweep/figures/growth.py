@@ -120,8 +120,8 @@ def about_growth(series: Mapping[str, pd.DataFrame]) -> str:
     if rows.log10_theorem.notna().any():
         span = " to ".join(map(str, _orders(rows)))
         sentences.append(
-            "The upper panel, on its own scale, is the width that Theorem 4.3 demands under its "
-            "own bound on η" + (f": {span} orders of magnitude more." if span else ".")
+            "The upper panel, on its own scale, is the width that Theorem 4.3 demands for its "
+            "own rate and step size" + (f": {span} orders of magnitude more." if span else ".")
         )
         if rows.slope_theorem.notna().any():
             sentences.append("Its slope is fitted at the same points.")

@@ -39,7 +39,10 @@ def headline(view: View) -> str:
         needs = f"between {easiest} and {hardest}, of the {len(known)} datasets with an answer"
     if len(rows) == 1:
         bracket = bracket_in_words(rows.above.item(), rows.upper.item())
-        needs += f" ({percent(view.intervals['confidence'])} bracket: {bracket})"
+        level = percent(view.intervals["confidence"])
+        needs += (
+            f" (no {level} bound yet)" if bracket == "unknown" else f" ({level} bracket: {bracket})"
+        )
     unit = " times the stability limit" if view.relative_eta else ""
     return (
         f"To {success_in_words(view.cube, view.rate)}, except with probability at most "

@@ -74,8 +74,8 @@ def slope_words(slope: float, lower: float = np.nan, upper: float = np.nan) -> s
     >>> slope_words(-0.5, -0.61, -0.4), slope_words(0.3, 0.1, np.inf), slope_words(np.nan)
     (', slope −0.50 (−0.61 to −0.40)', ', slope 0.30', '')
     """
-    interval = f" ({lower:.2f} to {upper:.2f})" if np.isfinite([lower, upper]).all() else ""
-    return f", slope {slope:.2f}{interval}".replace("-", "−") if np.isfinite(slope) else ""
+    interval = f" ({lower:z.2f} to {upper:z.2f})" if np.isfinite([lower, upper]).all() else ""
+    return f", slope {slope:z.2f}{interval}".replace("-", "−") if np.isfinite(slope) else ""
 
 
 def lane_words(width: float) -> str:

@@ -6,27 +6,25 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
-from scipy.special import xlog1py
 
 from sweep.analysis.inference import Interval
-from sweep.analysis.inputs import loaded
-from sweep.core.deciding.verdict import has_result
-from sweep.cube.draws import has_redrawn, of_each_run
 from sweep.cube.selection import with_axes
 from sweep.engine.full_runs import first_runs
 from sweep.engine.replay_cost import last_step
 from sweep.figures.captions import about_undecided, caption, what_fails
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.legends import heading, percent_words
-from sweep.figures.replays import Training, first_seeds
+from sweep.figures.loss_curves import Curves, curves_of, has_target, limit_of
+from sweep.figures.marks import inside
+from sweep.figures.replays import Training, first_seeds, most_seeds
 from sweep.figures.scales import drawable, log_y
 from sweep.figures.style import INK, styled, width_colours
 from sweep.figures.view import View, by_quantity, table
 
 ENVELOPE: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 1.1, "zorder": 3}
 CROSS: dict[str, Any] = {"marker": "X", "linestyle": "", "ms": 5.6, "mec": "white", "mew": 0.4}
-#: By default no more runs of a width are drawn, as they would hide each other.
+CIRCLE: dict[str, Any] = {"marker": "o", "linestyle": "", "mfc": "white", "clip_on": False}
+#: No more runs of a width are drawn, as they would hide each other.
 MOST_CURVES = 10
 #: The axis ends here, where runs have converged, and here if only some of them diverge.
 FLOOR, CEILING = 1e-20, 1e3
@@ -50,7 +48,7 @@ def plot_loss(
     ax
         Where to draw: one axes for each panel, or one subplot. By default, a new figure.
     replays
-        As for `write_figures`. Without replays, each run is drawn as far as it is stored.
+        As for `write_figures`. A run that is not replayed is drawn as far as it is stored.
     confidence, interval
         Taken like every figure's. This one has no intervals.
 
@@ -61,31 +59,30 @@ def plot_loss(
     """
     training = Training.of(cube, confidence, interval, replays)
     view = training.view.some_widths()
-    try:
-        full = training.full_runs(view.labels("width"))
-        source, how = full.cube, ", replayed without stopping early." if full.replayed else "."
-    except Unsupported as reason:
-        source, how = with_axes(view.cube), f", as far as they are stored. {reason}"
-    runs = first_runs(source, replays or MOST_CURVES)
-    curves, crossings, kernel = _curves(view, runs)
-    if not (curves.step > 0).any():
+    stored = first_runs(with_axes(view.cube), MOST_CURVES)
+    curves, how_far = _as_far_as_known(training, view, stored)
+    if not (curves.loss.step > 0).any():
         raise Unsupported("No run has a loss beyond its start.")
-    end = min(curves.step.max(), float(last_step(runs, view.options).max()))
-    limit = _limit(view, end)
-    cells = table(view.failure).set_index("width")
+    end = min(curves.loss.step.max(), float(last_step(stored, view.options).max()))
+    cells, limit = table(view.failure).set_index("width"), limit_of(view, end)
+    crossing, slow_tail = (rows[rows.step <= end] for rows in (curves.crossing, curves.slow_tail))
+    kernel = curves.kernel[curves.kernel.width == curves.kernel.width.max()]
+    kernel = kernel.groupby(["width", "step"], as_index=False).loss.median()
+    kernel = kernel[kernel.step.shift(fill_value=0) <= end]
 
-    [ax] = panels(ax)
-    heights = drawable(curves.loss[curves.step <= end])
+    [ax] = panels(ax, taller=0.2)
+    heights = drawable(curves.loss.loss[curves.loss.step <= end])
     most = CEILING if heights.min() < 1 / CEILING else np.inf
-    unit = "mean of $y^2$" if _has_target(view) else "$E(0)$"
+    unit = "mean of $y^2$" if has_target(view) else "$E(0)$"
     log_y(ax, np.clip([*heights, *limit.loss], FLOOR, most), f"Loss $E(n)$ / {unit}")
     step_axis(ax, end)
     for (width, cell), colour in zip(cells.iterrows(), width_colours(len(cells)), strict=True):
-        for _, run in curves[curves.width == width].groupby("seed"):
+        for _, run in curves.loss[curves.loss.width == width].groupby("seed"):
             ax.plot(run.step, run.loss.clip(1e-99, 1e99), color=colour, linewidth=0.6, alpha=0.8)
-        crossed = crossings[(crossings.width == width) & (crossings.step <= end)]
-        ax.plot(crossed.step, crossed.loss.clip(lower=FLOOR), color=colour, zorder=4, **CROSS)
-        ax.plot([], [], color=colour, label=f"Width {width}: {percent_words(cell.estimate)}% fail")
+        for rows, look in (crossing, CROSS), (slow_tail, CIRCLE):
+            rows = rows[rows.width == width]
+            ax.plot(rows.step, inside(ax, rows.loss), color=colour, zorder=4, **look)
+        ax.plot([], [], color=colour, label=f"Width {width}: {_share_failing(cell)} fail")
     if len(limit):
         name = "Target" if view.options.is_fit else "Envelope"
         ax.plot(limit.step, limit.loss.clip(lower=1e-99), label=name, **ENVELOPE)
@@ -94,23 +91,23 @@ def plot_loss(
 
     text = caption(
         view,
-        f"The loss of single runs along training: {first_seeds(runs)}{how} {what_fails(view)}",
-        "A cross marks where a run first does." if (crossings.step <= end).any() else "",
+        f"The loss of single runs along training: {first_seeds(stored)}. {how_far}",
+        what_fails(view),
+        "A cross marks where a run first does." if len(crossing) else "",
+        "A circle ends a run that fails too: it falls too slowly, and would cross only after its "
+        "loss is lost in rounding."
+        if len(slow_tail)
+        else "",
         "The legend gives the share of all the study’s runs that fail. The dotted line is the",
-        f"median loss that the kernel at the start predicts at width {cells.index[-1]}.",
+        f"median loss that the kernel at the start predicts at width {kernel.width.max()}.",
         about_undecided(cells),
         intervals=False,
     )
-    parts = {"loss": curves, "crossing": crossings, "kernel": kernel, "limit": limit}
     shares = cells[["runs", "failures", "undecided", "estimate"]].reset_index()
-    numbers = by_quantity(parts | {"failure probability": shares})
+    parts = {"loss": curves.loss, "crossing": crossing, "slow tail": slow_tail, "kernel": kernel}
+    numbers = by_quantity(parts | {"limit": limit, "failure probability": shares})
     where = {axis: view.labels(axis)[0] for axis in ("dataset", "eta")}
     return Drawing([ax], numbers.assign(**where), text)
-
-
-def envelope(steps: ArrayLike, shrink: ArrayLike) -> np.ndarray:
-    """(1 − ρ)ⁿ, also where ρ is far below rounding."""
-    return np.exp(xlog1py(steps, -np.minimum(shrink, 1)))
 
 
 def step_axis(ax: Axes, end: float, ticks: int = 5) -> None:
@@ -119,40 +116,23 @@ def step_axis(ax: Axes, end: float, ticks: int = 5) -> None:
     ax.ticklabel_format(axis="x", scilimits=(0, 5), useMathText=True)
 
 
-def _has_target(view: View) -> bool:
-    """Whether all runs aim at one loss."""
-    return view.options.is_fit and not has_redrawn(view.cube)
+def _as_far_as_known(training: Training, view: View, stored: xr.Dataset) -> tuple[Curves, str]:
+    """The curves of these runs, in full where they are replayed, and a sentence that says so."""
+    curves = curves_of(view, stored)
+    try:
+        full = training.full_runs(view.labels("width"), most=MOST_CURVES)
+    except Unsupported as reason:
+        return curves, f"They are drawn as far as they are stored. {reason}"
+    if not full.replayed:
+        return curves, ""
+    curves, seeds = curves_of(view, full.cube).filled_up(curves), most_seeds(full.cube)
+    if seeds == most_seeds(stored):
+        return curves, "They are replayed without stopping early."
+    replayed = "The first is" if seeds == 1 else f"The first {seeds} are"
+    return curves, f"{replayed} replayed to the end, and the others stop at their verdicts."
 
 
-def _curves(view: View, runs: xr.Dataset) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Each run's losses, where runs cross the envelope, and the widest width's frozen kernel."""
-    shrink = of_each_run(runs, "eta_absolute") * of_each_run(runs, "decay")
-    names = ["verdict", "loss", "loss_kernel", "loss_initial", "loss_final", "steps"]
-    runs = loaded(runs[[*names, "first_violation"]].assign(shrink=shrink))
-    runs = runs.where(has_result(runs.verdict) & (runs.loss_initial > 0))
-    unit = (view.cube.label_norm**2 / view.cube.samples).item() if _has_target(view) else None
-
-    def relative(losses: xr.DataArray) -> xr.DataArray:
-        return losses / (unit or runs.loss_initial)
-
-    columns = ["width", "seed", "step", "loss"]
-    along = table(xr.Dataset({"loss": relative(runs.loss)}))
-    ends = table(xr.Dataset({"step": runs.steps, "loss": relative(runs.loss_final)}))
-    curves = pd.concat([along[columns], ends[columns]]).dropna().drop_duplicates(columns[:3])
-    crossed = table(runs[["first_violation", "shrink"]]).dropna()
-    crossed = crossed.assign(step=crossed.first_violation)[: 0 if view.options.is_fit else None]
-    crossed["loss"] = envelope(crossed.step, crossed.shrink)
-    frozen = table(xr.Dataset({"loss": relative(runs.loss_kernel)})).dropna()
-    frozen = frozen[frozen.width == frozen.width.max()]
-    kernel = frozen.groupby(["width", "step"], as_index=False).loss.median()
-    kernel = kernel[kernel.step.shift(fill_value=0) <= curves.step.max()]
-    return curves.sort_values(columns[:3]), crossed[columns], kernel
-
-
-def _limit(view: View, end: float) -> pd.DataFrame:
-    """The envelope, or a fit's target. Redrawn data have one for each run, and none is drawn."""
-    steps = np.linspace(0, end, 0 if has_redrawn(view.cube) else 2)
-    if view.options.is_fit:
-        return pd.DataFrame({"step": steps, "loss": view.options.fit_tolerance})
-    shrink = (view.cube.eta_absolute * view.cube.decay).item()
-    return pd.DataFrame({"step": steps, "loss": envelope(steps, shrink)})
+def _share_failing(cell: pd.Series) -> str:
+    """A range, if so many runs are undecided that one number would mislead."""
+    least, most = cell.failures / cell.runs, cell.estimate
+    return f"{percent_words(least)} to " * (most - least > 0.05) + f"{percent_words(most)}%"

@@ -18,7 +18,7 @@ from sweep.figures.power_laws import (
     typical,
     with_fits,
 )
-from sweep.figures.replays import Training, same_moment, which_runs
+from sweep.figures.replays import Training, same_moment
 from sweep.figures.scales import drawable, log_x, log_y
 from sweep.figures.style import MARKERS, styled, width_colours
 
@@ -57,7 +57,7 @@ def plot_movement(
     view.needs("width", "widths")
     moved = {"weight_movement_final": "Weights", "bias_movement_final": "Biases"}
     flipped = {"flipped_share_final": "Activations"}
-    runs = training.full_runs()
+    runs, which = training.stable_runs()
     numbers = with_fits(runs.cube, [*moved, *flipped], view.intervals)
     _needs_movement(numbers)
 
@@ -70,7 +70,7 @@ def plot_movement(
         "How far training takes the network from its start, against the width. Left: the largest",
         f"movement of one neuron’s weights{' or bias' * has_biases}. Right: the share of (neuron,",
         "sample) pairs whose activation differs from that at the start.",
-        which_runs(runs),
+        which,
         same_moment(runs),
         about_medians(numbers),
         about_fits(numbers),
@@ -109,7 +109,7 @@ def plot_training(
     training = Training.of(cube, confidence, interval, replays)
     view = training.view.some_widths()
     titles = {"flipped_share_probe": FLIPS, "weight_movement_probe": MOVEMENT}
-    runs = training.full_runs(view.labels("width"))
+    runs, which = training.stable_runs(view.labels("width"))
     numbers = quantiles_of(runs.cube, list(titles), view.intervals)
     # The first probe after the runs' end holds their last values, and no later one adds to it.
     longest, probes = runs.cube.steps.max().item(), np.unique(numbers.probe)
@@ -127,12 +127,12 @@ def plot_training(
             widths, width_colours(len(widths)), MARKERS, strict=False
         ):
             draw_medians(panel, "probe", part, colour, marker=marker, label=f"Width {width}")
-    heading(axes[0], view.title, columns=4)
+    heading(axes[0], view.title, columns=2)
     text = caption(
         view,
         "The network along training. Left: the share of (neuron, sample) pairs whose activation",
         "differs from that at the start. Right: the largest movement of one neuron’s weights.",
-        which_runs(runs),
+        which,
         about_medians(numbers),
         "A run that has converged keeps its last value.",
         intervals=False,
@@ -142,4 +142,4 @@ def plot_training(
 
 def _needs_movement(numbers: pd.DataFrame) -> None:
     if not drawable(numbers.estimate).size:
-        raise Unsupported("The runs did not move, or they diverged.")
+        raise Unsupported("The runs did not move.")

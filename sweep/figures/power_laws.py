@@ -44,9 +44,11 @@ def with_fits(runs: xr.Dataset, names: list[str], intervals: Intervals) -> pd.Da
 
 
 def typical(rows: pd.DataFrame) -> np.ndarray:
-    """The values that set an axis: the medians, and the other quantiles unless they diverged."""
+    """The values that set an axis: the medians, and the other quantiles unless they are far off."""
     values, medians = drawable(rows.estimate), drawable(rows.estimate[rows["quantile"] == 0.5])
-    return values[values <= 10 * medians.max()] if medians.size else values
+    if not medians.size:
+        return values
+    return values[(medians.min() / 10 <= values) & (values <= 10 * medians.max())]
 
 
 def draw_medians(ax: Axes, x: str, rows: pd.DataFrame, colour: str, **line: Any) -> None:
@@ -62,7 +64,7 @@ def draw_power_laws(
     """The medians of these quantities with their fits, beside a line of slope −1/2."""
     rows = numbers[numbers.quantity.isin(names)]
     if not drawable(rows.estimate[rows["quantile"] == 0.5]).size:
-        leave_empty(ax, ylabel, "Zero, or diverged")
+        leave_empty(ax, ylabel, "Zero")
         heading(ax, title)
         return
     widths, guide = _guide(rows[rows.fitted.notna()])
@@ -106,7 +108,9 @@ def about_medians(rows: pd.DataFrame) -> str:
 def about_fits(rows: pd.DataFrame) -> str:
     if rows.fitted.isna().all():
         return ""
-    ends = "; a slope’s interval is in parentheses" * has_slope_interval(rows)
+    ends = "; where the runs bound a slope, its interval is in parentheses"
+    if not has_slope_interval(rows):
+        ends = "; the runs are too few to bound a slope"
     return (
         f"Straight lines are power laws fitted to the markers{ends}. Grey dashes have slope −1/2."
     )

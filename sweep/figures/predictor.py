@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -119,4 +118,4 @@ def plot_predictor(
 
 
 def _correlation(ranks: pd.DataFrame, predictor: str) -> str:
-    return f"{np.round(ranks.correlation[predictor], 2) + 0:.2f}".replace("-", "−")
+    return f"{ranks.correlation[predictor]:z.2f}".replace("-", "−")

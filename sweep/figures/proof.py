@@ -9,7 +9,7 @@ from sweep.figures.captions import caption
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.legends import heading
 from sweep.figures.marks import level, on_scale, side_note
-from sweep.figures.replays import Training, last_step_words, which_runs
+from sweep.figures.replays import Training, last_step_words
 from sweep.figures.scales import drawable, grid_x, log_y
 from sweep.figures.style import BLUE, GREEN, INK, MARKERS, ORANGE, PALE, PURPLE, RED, styled
 from sweep.figures.view import table
@@ -56,7 +56,7 @@ def plot_proof(
     view = training.view.one_epsilon()
     view.needs_theorem()
     view.needs("width", "widths")
-    runs, [epsilon] = training.full_runs(), view.labels("epsilon")
+    (runs, which), [epsilon] = training.stable_runs(), view.labels("epsilon")
     medians = proof_trajectory(runs.cube.sel(epsilon=[epsilon]), 0.5, **view.intervals)
     medians = medians.isel(quantile=0)
     largest = medians[["bound", "radius"]].assign(median=medians.estimate.max("probe"))
@@ -88,7 +88,7 @@ def plot_proof(
         "named result sets: the largest movement of a neuron’s weights, the distance of the Gram",
         "matrix G from its infinite-width limit at the start, and the drift of the Gram matrices.",
         f"A marker is the largest median over training, up to {last_step_words(runs)}.",
-        which_runs(runs),
+        which,
         "A limit is promised only under its result’s hypotheses, so a value above 1 contradicts",
         "nothing: it shows a demand of the proof that these runs do not meet.",
         intervals=False,

@@ -17,6 +17,9 @@ from sweep.figures.scales import grid_x
 from sweep.figures.style import BLUE, GREY, INK, RED, styled
 from sweep.figures.view import by_quantity, table
 
+#: A rate that could be lower than this share of its upper bound is drawn as a bound.
+TIGHT = 0.8
+
 
 @styled
 def plot_rate(
@@ -50,10 +53,10 @@ def plot_rate(
     view.needs_envelope()
     runs, infinite = training.full_runs(), view.cube.rate_infinite_width.item()
     medians = table(rate_quantiles(runs.cube, 0.5, **view.intervals)).query("runs > 0")
-    heights = medians.estimate.fillna(medians.estimate_high)
+    heights = medians.estimate_high
     if not (heights.gt(0) & np.isfinite(heights)).any():
         raise Unsupported("No median rate is known to be positive and finite.")
-    most = replays or MOST_SEEDS
+    most = max(replays or 0, MOST_SEEDS)
     few = first_runs(runs.cube, most)
     dots = table(few[["rate_low", "rate_high"]].where(has_result(few.verdict))).dropna()
 
@@ -61,16 +64,19 @@ def plot_rate(
     grid_x(ax, medians.width)
     known = np.array([1, infinite, *heights, *dots.rate_high])
     ax.set(ylabel="Sustained rate / theorem’s rate", ylim=(0, 1.08 * known[known < np.inf].max()))
-    # Each width's dots stand to the left of its median, and hide neither it nor its bar.
-    beside = dots.width * np.divide(*ax.get_xlim()) ** 0.018
-    ax.plot(beside, on_scale(ax, dots.rate_high), ".", color=GREY, ms=2.6, label="One run")
-    off_the_axis(ax, beside[dots.rate_high < 0], "below", GREY)
-    ax.plot(medians.width, on_scale(ax, heights), color=BLUE)
-    ax.plot(medians.width, on_scale(ax, medians.estimate), "o", color=BLUE, label="Median")
-    bounds = medians[medians.estimate.isna() & (heights > 0) & np.isfinite(heights)]
+    if several := medians.runs.max() > 1:
+        # Each width's dots stand to the left of its median, and hide neither it nor its bar.
+        beside = dots.width * np.divide(*ax.get_xlim()) ** 0.018
+        ax.plot(beside, on_scale(ax, dots.rate_high), ".", color=GREY, ms=2.6, label="One run")
+    off_the_axis(ax, dots.width[dots.rate_high < 0], "below", GREY)
+    drawn, name = medians.assign(height=on_scale(ax, heights)), "Median" if several else "One run"
+    ax.plot(drawn.width, drawn.height, color=BLUE)
+    is_tight = drawn.estimate_low >= TIGHT * drawn.estimate_high
+    tight, bounds = (drawn[rows].dropna(subset="height") for rows in (is_tight, ~is_tight))
+    if len(tight):
+        ax.plot(tight.width, tight.height, "o", color=BLUE, label=name)
     if len(bounds):
-        name = "Median, at most"
-        ax.plot(bounds.width, bounds.estimate_high, "v", color=BLUE, mfc="white", label=name)
+        ax.plot(bounds.width, bounds.height, "v", color=BLUE, mfc="white", label=f"{name}, at most")
     bars = medians[np.isfinite(medians.lower) & np.isfinite(medians.upper)]
     ax.vlines(bars.width, inside(ax, bars.lower), inside(ax, bars.upper), BLUE, linewidth=0.7)
     level(ax, 1, "Theorem 4.3", color=RED, linewidth=0.9)
@@ -83,14 +89,14 @@ def plot_rate(
         "The fastest geometric decay that a run’s loss keeps at every step, as a multiple of the",
         f"rate of Theorem 4.3. A run below 1 fails. {which_runs(runs)}",
         f"Dots are the first {most} of each width." if medians.runs.max() > most else "",
-        f"For a run that has not converged by {last_step_words(runs)}, the dot is the rate kept "
+        f"For a run that has not converged by {last_step_words(runs)}, this is the rate kept "
         "until then, which can only fall."
         if np.isinf(dots.rate_low).any()
         else "",
         "A triangle on the axis is a run whose loss rose above its start."
         if (dots.rate_high < 0).any()
         else "",
-        "An open triangle on the line is an upper bound for that reason." if len(bounds) else "",
+        "An open triangle on the line is only an upper bound." if len(bounds) else "",
         "Bars are intervals of the median, where the runs bound it." if len(bars) else "",
         intervals=bool(len(bars)),
     )

@@ -49,13 +49,18 @@ def grid_ticks(axis: Axis, values: ArrayLike, places: ArrayLike | None = None) -
     points = length * scale(places) / np.ptp(scale(axis.get_view_interval()))
     sizes = [4.0 * len(re.sub(r"times|[^\d.]", "", word)) + 3 if across else 9 for word in words]
 
-    def is_plain(place: int) -> bool:
-        return math.log2(values[place]) % 1 == 0 or math.log10(values[place]) % 1 == 0
+    def has_room(place: int, others: list[int]) -> bool:
+        return all(2 * abs(points[place] - points[i]) >= sizes[place] + sizes[i] for i in others)
 
-    named: list[int] = []
-    for place in sorted(range(len(values)), key=is_plain, reverse=True):
-        if all(2 * abs(points[place] - points[i]) >= sizes[place] + sizes[i] for i in named):
-            named.append(place)
+    # First the powers of 2 and 10 at an even stride, then whatever else fits between them.
+    is_power = (np.log2(values) % 1 == 0) | (np.log10(values) % 1 == 0)
+    powers, named = np.flatnonzero(is_power).tolist(), []
+    for stride in range(1, len(powers) + 1):
+        named = powers[::stride]
+        if all(has_room(place, named[:count]) for count, place in enumerate(named)):
+            break
+    for place in np.flatnonzero(~is_power).tolist():
+        named += [place] * has_room(place, named)
     named.sort()
     axis.set_ticks(places[named], [words[place] for place in named])
     axis.set_minor_locator(FixedLocator(places.tolist()))

@@ -3,8 +3,6 @@
 import logging
 import math
 import os
-import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -28,7 +26,7 @@ from sweep.figures.draws import plot_draws
 from sweep.figures.estimates import plot_laws
 from sweep.figures.events import plot_events
 from sweep.figures.failure_curves import plot_failure
-from sweep.figures.files import staging
+from sweep.figures.files import file_names, staging
 from sweep.figures.fitting import plot_fitting
 from sweep.figures.gram import plot_gram
 from sweep.figures.horizon import plot_horizon
@@ -39,7 +37,7 @@ from sweep.figures.predictor import plot_predictor
 from sweep.figures.proof import plot_proof
 from sweep.figures.rare import plot_rare
 from sweep.figures.rate import plot_rate
-from sweep.figures.replays import check_replays
+from sweep.figures.replays import check_replays, seeds_with, spare_cycles
 from sweep.figures.report import Exhibit, render_report
 from sweep.figures.scaling import plot_comparable, plot_scaling
 from sweep.figures.style import MOST_OVERLAID
@@ -132,9 +130,9 @@ def write_figures(
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
     with staging(folder, force) as drafts:
-        for section, name, draw in _jobs(cube, rate):
+        for section, name, draw in _jobs(cube, rate, replays):
             try:
-                drawing = _with_replays(draw, replays)(confidence=confidence, interval=interval)
+                drawing = draw(confidence=confidence, interval=interval)
             except Unsupported as reason:
                 skipped[name] = str(reason)
                 logger.info(f"Skipped {name}. {reason}")
@@ -147,13 +145,7 @@ def write_figures(
     return Written(folder / "report.html", figures, skipped)
 
 
-def _with_replays(draw: Plot, replays: int | None) -> Plot:
-    if replays == 0 and getattr(draw, "func", None) is plot_anatomy:
-        raise Unsupported("It replays a run, and no replays were asked for.")
-    return partial(draw, replays=replays) if "replays" in signature(draw).parameters else draw
-
-
-def _jobs(cube: xr.Dataset, rate: Rate) -> Iterator[tuple[str, str, Plot]]:
+def _jobs(cube: xr.Dataset, rate: Rate, replays: int | None) -> Iterator[tuple[str, str, Plot]]:
     """Each figure's section of the report, its file name, and the call that draws it."""
     cube = with_axes(cube, ["dataset"])
     families = {name: draws for name, draws in families_of(cube).items() if len(draws) > 1}
@@ -166,11 +158,21 @@ def _jobs(cube: xr.Dataset, rate: Rate) -> Iterator[tuple[str, str, Plot]]:
         yield family, f"{prefix}-draws", partial(plot_draws, part, rate=rate)
         if len(draws) > FEW_DRAWS:
             yield family, f"{prefix}-predictor", partial(plot_predictor, part, rate=rate)
+    spare = spare_cycles(cube)
     for dataset, prefix in zip(singles, prefixes, strict=False):
         part = cube.sel(dataset=[dataset]) if several else cube
         laws = {"laws": partial(plot_laws, rate=rate)} if has_estimates(part, rate) else {}
+        seeds = seeds_with(spare, part) if replays is None and spare else replays
         for name, plot in (laws | dataset_figures(rate)).items():
+            if "replays" in signature(plot).parameters:
+                plot = partial(plot, replays=seeds)
+            elif plot is plot_anatomy and replays == 0:
+                plot = _not_replayed
             yield dataset, f"{prefix}-{name}" if several else name, partial(plot, part)
+
+
+def _not_replayed(cube: xr.Dataset, **options: object) -> Drawing:
+    raise Unsupported("It replays a run, and no replays were asked for.")
 
 
 def _across(cube: xr.Dataset, singles: list[str], rate: Rate) -> Iterator[tuple[str, Plot]]:
@@ -189,21 +191,3 @@ def _across(cube: xr.Dataset, singles: list[str], rate: Rate) -> Iterator[tuple[
     compared = comparisons(rate) if cube.sizes["dataset"] > 1 else {"scaling": plot_scaling}
     for name, plot in compared.items():
         yield name, partial(plot, cube)
-
-
-def file_names(datasets: list[str]) -> list[str]:
-    """Names that a shell, LaTeX and any file system take as they are, and keep apart.
-
-    >>> file_names(["a/b $x$", "Rosé", "rosé", "..", "near-angle0.01"])
-    ['a-b-x', 'Rosé', 'rosé-2', 'dataset', 'near-angle0_01']
-    """
-    names: dict[str, str] = {}
-    for dataset in datasets:
-        text = re.sub(r"(?<=\d)\.(?=\d)", "_", unicodedata.normalize("NFC", dataset))
-        name = stem = re.sub(r"\W+", "-", text)[:50].strip("-") or "dataset"
-        number = 1
-        while name.casefold() in names:
-            number += 1
-            name = f"{stem}-{number}"
-        names[name.casefold()] = name
-    return list(names.values())

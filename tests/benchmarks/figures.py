@@ -1,4 +1,4 @@
-"""`sweep figures` on the built-in study, and on its runs repeated to fill a million cells."""
+"""`sweep figures` on the built-in study and on its runs repeated to a million, and its replays."""
 
 import math
 import subprocess
@@ -11,6 +11,7 @@ import numpy as np
 
 import sweep
 from sweep.cube.variables import EVENTS, MEASURED, VERDICT
+from sweep.engine.full_runs import full_runs
 from sweep.spec import builtin_spec
 from tests.benchmarks.rows import Row
 from tests.cube.studies import opened
@@ -45,12 +46,28 @@ def seconds_to_draw(store):
     return time.perf_counter() - began
 
 
+def seconds_to_replay(cube):
+    """The full runs at the middle η. The code is loaded first, by one run at another η."""
+    first, middle, _ = cube.eta.values.tolist()
+    full_runs(cube, first, seeds=1, widths=[cube.width.values[-1]])
+    began = time.perf_counter()
+    full_runs(cube, middle)
+    return time.perf_counter() - began
+
+
 def measure(tiny=False):
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder, "small"), Path(folder, "large")
-        cube = sweep.run(with_grid(seeds=1) if tiny else builtin_spec(), small, progress=False)
+        began = time.perf_counter()
+        spec = with_grid(seeds=1) if tiny else builtin_spec()
+        cube = sweep.run(spec, small, workers=1, progress=False)
+        study = time.perf_counter() - began
+        share = seconds_to_replay(cube) / study
         repeat(cube, large, 50 if tiny else 10**6)
-        rows = [Row("All figures of a million runs", seconds_to_draw(large), "s", "< 60")]
+        rows = [
+            Row("Replays, over the built-in study on one worker", share, "×", "≤ 0.1"),
+            Row("All figures of a million runs", seconds_to_draw(large), "s", "< 60"),
+        ]
         if not tiny:
             rows += [Row("All figures of the built-in study", seconds_to_draw(small), "s", "< 15")]
     return rows

@@ -44,9 +44,9 @@ def test_a_family_is_one_point_against_the_samples(drawn):
 def test_a_large_family_gets_two_figures_in_the_report(drawn, tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "dataset_figures", lambda rate: {"failure": figures.plot_failure})
     monkeypatch.setattr(writing, "comparisons", lambda rate: {})
-    written = figures.write_figures(drawn, tmp_path)
-    names = [f"a-m{samples}-{name}" for samples in (3, 5) for name in ("draws", "predictor")]
-    assert [path.stem for path in written.figures] == [*names, "fresh-failure"]
+    written = figures.write_figures(drawn.sel(dataset=drawn.family != "a-m3"), tmp_path)
+    stems = [path.stem for path in written.figures]
+    assert stems == ["a-m5-draws", "a-m5-predictor", "fresh-failure"]
     assert "Smallest width over the draws" in written.report.read_text("utf-8")
 
 

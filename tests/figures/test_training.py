@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import sweep
 from sweep import InputError, Verdict, analysis, figures
 from sweep.engine import full_runs, replay_cost
+from sweep.figures.writing import _jobs
 from tests.figures.reading import curve, line, marked, solid
 
 
@@ -41,6 +43,24 @@ def test_where_most_runs_fail_their_losses_are_seen_to_cross_the_envelope(cube):
     assert "the first 10 seeds of each width, whatever the verdict" in drawing.caption
 
 
+def test_the_runs_that_are_not_replayed_are_drawn_up_to_their_verdicts(cube):
+    drawing = figures.plot_loss(cube.sel(width=[4]), replays=1)
+    [ax], first = drawing.axes, curve(cube).sel(width=4, seed=range(10))
+    ends = [run[-1, 0] for run in solid(ax)]
+    assert ends[0] > first.steps[0] and ends[1:] == first.steps.values[1:].tolist()
+    assert len(marked(ax, "X")) + len(marked(ax, "o")) == (first.verdict == Verdict.FAILS).sum()
+    assert "The first is replayed to the end" in drawing.caption
+
+
+def test_a_large_family_pays_for_the_replays_of_the_datasets_beside_it(both, monkeypatch):
+    monkeypatch.setattr(replay_cost, "FREE_CYCLES", 0)
+    lone = both.isel(dataset=[0])
+    cube = both.isel(dataset=[0, *[1] * 6]).assign_coords(dataset=[lone.dataset.item(), *"abcdef"])
+    cube["family"] = "dataset", ["", *["draws"] * 6]
+    [rate] = [plot for _, name, plot in _jobs(cube, 1.0, None) if name.endswith("-rate")]
+    assert rate.keywords["replays"] > 3 * replay_cost.affordable_seeds(lone, 0.3) > 0
+
+
 def test_every_width_is_measured_at_the_same_step(cube):
     data, full = curve(cube), full_runs.full_runs(cube, 0.3, seeds=1)
     assert len(np.unique(data.steps.sel(seed=0))) == 3
@@ -60,18 +80,27 @@ def test_every_width_is_measured_at_the_same_step(cube):
     ],
 )
 def test_a_power_law_is_fitted_to_the_medians_that_are_drawn(cube, runs, plot, panel, label, name):
-    ax, slope = plot(cube).axes[panel], analysis.width_slopes(runs, name).estimate.item()
-    drawn = line(ax, f"{label}, slope {slope:.2f}".replace("-", "−"))
+    ax = plot(cube, interval="fixed").axes[panel]
+    slope = analysis.width_slopes(runs, name, interval="fixed")
+    words = "{}, slope {:.2f} ({:.2f} to {:.2f})".format(
+        label, *map(xr.DataArray.item, slope.values())
+    )
+    drawn = line(ax, words.replace("-", "−"))
     expected = analysis.diagnostic_quantiles(runs, name, 0.5).estimate.squeeze()
     assert_array_equal(drawn, [cube.width, expected])
     assert_allclose(np.polyfit(*np.log(solid(ax)[0]).T, 1), np.polyfit(*np.log(drawn), 1))
-    assert "slope" not in plot(cube.sel(width=[32, 256]), replays=1).caption
+
+
+def test_two_widths_get_no_slope(cube):
+    assert "slope" not in figures.plot_movement(cube.sel(width=[32, 256]), replays=1).caption
 
 
 def test_the_rate_has_a_median_between_its_runs(cube, runs):
     [ax] = figures.plot_rate(cube).axes
-    expected = analysis.rate_quantiles(runs, 0.5).estimate.squeeze()
-    assert_array_equal(marked(ax, "o")[:, 1], expected.dropna("width"))
+    expected = analysis.rate_quantiles(runs, 0.5).estimate_high.squeeze()
+    assert_array_equal(solid(ax)[0][:, 1], expected)
+    # Most runs of the narrowest width never converge, so their rate is only bounded.
+    assert (marked(ax, "v", filled=False)[-1, 0], marked(ax, "o")[-1, 0]) == (4, 256)
     assert 1 < expected[-1] < line(ax, "Infinite width")[1, 0] == curve(cube).rate_infinite_width
     assert len(marked(ax, ".")) == (runs.rate_high >= 0).sum()
 
@@ -119,13 +148,19 @@ def test_replays_that_would_cost_more_than_a_tenth_of_the_study_must_be_asked_fo
         figures.plot_rate(few, replays=-1)
 
 
+def test_a_copy_without_the_data_says_so(cube, descents):
+    for copy in (cube.drop_vars("x"), cube.assign(x=cube.x * np.nan)):
+        with pytest.raises(figures.Unsupported, match="replay needs"):
+            figures.plot_rate(copy)
+
+
 def test_starts_from_another_stream_are_not_passed_off_as_the_stored_runs(cube, descents):
     cube.loss_initial[:] *= 1.001
     for plot in (figures.plot_movement, figures.plot_anatomy):
         with pytest.raises(figures.Unsupported, match="other random starts"):
             plot(cube)
     drawing = figures.plot_gram(cube)
-    assert [text.get_text() for text in drawing.axes[2].texts] == ["Not replayed"]
+    assert [text.get_text() for text in drawing.axes[2].texts] == ["Not measured"]
     assert not drawing.numbers.quantity.str.endswith("final").any()
     assert not descents
 
@@ -135,7 +170,7 @@ def test_a_study_that_did_not_stop_early_is_drawn_from_all_its_runs(cube, descen
     cube.flipped_share_final[:] = 0
     drawing = figures.plot_movement(cube)
     assert set(drawing.numbers.runs) == {20} and not descents
-    assert [text.get_text() for text in drawing.axes[1].texts] == ["Zero, or diverged"]
+    assert [text.get_text() for text in drawing.axes[1].texts] == ["Zero"]
 
 
 def test_the_anatomy_is_that_of_the_replay(cube):

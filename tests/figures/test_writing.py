@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from sweep import InputError, figures
-from sweep.figures.writing import dataset_figures, file_names
+from sweep.figures.files import file_names
+from sweep.figures.writing import dataset_figures
 from tests.figures.conftest import AWKWARD
 
 
