@@ -52,7 +52,7 @@ def with_causes(rows: pd.DataFrame, data: xr.Dataset, rate: Rate) -> tuple[pd.Da
     if entry.samples > MOST_SAMPLES:
         return rows, [*_from_stored_measures(data)] * (math.inf in hard.estimate.values)
 
-    problem = read_problem(data.expand_dims("dataset"), name)
+    problem = read_problem(data[["x", "y"]].expand_dims("dataset"), name)
     names = RowNames(None if entry.rows is None else entry.rows.tolist())
     if options.is_fit:
         return _of_fit(rows, hard, problem, options, names)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import xarray as xr
+from xarray.backends import BackendArray
+from xarray.core.indexing import LazilyIndexedArray
 
 from sweep import Verdict, load_spec
 from sweep.tables.answer import answer
@@ -20,6 +22,16 @@ def cube_passing_from(width, data, eta=0.3, widths=(64, 256, 1024), **tables):
     return cube.assign(verdict=verdict.astype(np.int8))
 
 
+class Unreadable(BackendArray):
+    """A stored variable that must stay on disk."""
+
+    def __init__(self, shape):
+        self.shape, self.dtype = shape, np.dtype(float)
+
+    def __getitem__(self, key):
+        pytest.fail("It was read.")
+
+
 def said(cube, **options):
     return " ".join(answer(cube, **options).split())
 
@@ -35,6 +47,12 @@ def with_pair(scale=1.0):
 def test_an_open_or_high_bracket_names_the_rows_of_the_source(width):
     text = said(cube_passing_from(width, with_pair()))
     assert "Likely cause: rows 4 and 9 are close (cosine 0.96), with labels 2 apart. Rem" in text
+
+
+def test_naming_a_cause_loads_no_loss_curve():
+    cube = cube_passing_from(np.inf, with_pair())
+    lazy = LazilyIndexedArray(Unreadable(cube.loss.shape))
+    assert "rows 4 and 9" in said(cube.assign(loss=xr.Variable(cube.loss.dims, lazy)))
 
 
 def test_large_labels_come_before_the_pairs():
