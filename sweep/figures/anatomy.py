@@ -63,11 +63,13 @@ def plot_anatomy(
 
     cell = table(view.keep(width=[stored.width.item()]).failure).iloc[0]
     when = "at the start" if why.at_start else f"at step {run.steps:,}"
+    has_crossed = not (view.options.is_fit or math.isnan(run.first_violation))
+    kind = "that is seen to cross the envelope" if has_crossed else "that fails"
     text = caption(
         view,
         f"The anatomy of one failure: seed {stored.seed.item()} at width {cell.width}",
         f"(failures at that width: {cell.failures:,} of {counted(cell.runs, 'run')}).",
-        "It is the first seed seen to fail at the widest width that has one."
+        f"It is the first seed {kind}, at the widest width that has one."
         if width is None and seed is None
         else "",
         what_fails(view),
