@@ -77,6 +77,8 @@ def _read_archive(path: Path, options: ReadOptions) -> RawTable:
     if options.ignore:
         raise InputError("`ignore` is for tables. Name the arrays to use in `features`.")
     with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        if not options.features and "x" not in map(folded, archive.files):
+            raise InputError(f"Name the inputs' array in `features`, from {archive.files}.")
         y, *blocks = (
             archive[archive.files[find(archive.files, name, "array")]]
             for name in (options.target, *(options.features or ["x"]))

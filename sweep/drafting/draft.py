@@ -133,12 +133,12 @@ def _samples(pool: TrainingData, sizing: Sizing) -> Choice:
             f"{duration(SEARCH_SECONDS)}. To lift this, up to the limit of {MAX_SAMPLES:,}, raise "
             "`samples` and add wider widths, or give `sweep init` --set samples=N."
         )
-    if pool.samples <= MOST_SAMPLES:
+    elif pool.samples <= MOST_SAMPLES:
         try:
             everything = Subsets(pool=pool, samples=0, drop_duplicates=True).draw(0, PAPERS_SETTING)
             reason += _close_rows(everything, " What makes them hard: ")
         except InputError as error:
-            reason += f" But all rows cannot be trained on. {error}"
+            reason = f"A random subset, as the whole cannot be trained on. {error}"
     return Choice("samples", sizing.samples, reason)
 
 
@@ -152,7 +152,7 @@ def _close_rows(data: TrainingData, opening: str) -> str:
 def _train(sizing: Sizing) -> Iterator[Choice]:
     reasons = {
         "exact": "Every step is taken, which is quick on these data.",
-        "leap": 'Much quicker here than "exact". It is right in distribution, not run by run.',
+        "leap": 'Quicker than "exact" on such data. It is right in distribution, not run by run.',
     }
     yield Choice("method", sizing.method, reasons[sizing.method])
     limit = rounded(sizing.problem.stability_limit, 3)

@@ -11,7 +11,7 @@ from sweep.core.model.problem import listed
 from sweep.datasets.bookkeeping import is_identifier, may_be_identifier
 from sweep.datasets.categories import categories_of
 from sweep.datasets.columns import find, is_index, kind_of
-from sweep.datasets.numerals import is_gap, is_number, text_of, to_numbers
+from sweep.datasets.numerals import is_gap, is_number, text_of
 from sweep.drafting.choice import Choice
 from sweep.drafting.table import Table
 from sweep.wording.numbers import counted
@@ -22,6 +22,8 @@ MOST_CATEGORIES = 50
 MOST_MIXED_CATEGORIES = 12
 #: With this share of numbers, the words in a column are taken for faults, and are refused.
 MOSTLY_NUMBERS = 0.9
+#: Such as $1,200, 45%, (2.5) and 12 kg.
+NUMBER_WITH_SIGNS = r"[^0-9A-Za-z]{0,2}[0-9][0-9.,]* ?[^0-9]{0,3}"
 
 
 @dataclass
@@ -30,7 +32,8 @@ class Features:
 
     ignored: dict[int, str] = field(default_factory=dict)  #: with the reason
     categorical: dict[int, int] = field(default_factory=dict)  #: with the number of categories
-    doubtful: list[int] = field(default_factory=list)  #: kept, though they may be IDs
+    maybe_ids: list[int] = field(default_factory=list)  #: kept all the same
+    maybe_amounts: list[int] = field(default_factory=list)  #: left out all the same
     gaps: dict[int, Booleans] = field(default_factory=dict)  #: of each column that is used
 
     @property
@@ -76,11 +79,10 @@ def feature_choices(table: Table, found: Features) -> Iterator[Choice]:
     if not table.raw.is_arrays:
         ignored = sorted(found.ignored)
         reasons = "; ".join(f"{table.title(at)}, {found.ignored[at]}" for at in ignored)
-        question = ""
-        if doubtful := [table.title(at) for at in found.doubtful if at not in ignored]:
-            question = f"Each row has its own whole number in {listed(doubtful)}. Is that an ID?"
         reason = f"Left out: {reasons}." if ignored else "No column is left out."
-        yield Choice("ignore", [*map(table.column, ignored)], reason, question)
+        yield Choice(
+            "ignore", [*map(table.column, ignored)], reason, " ".join(_questions(table, found))
+        )
 
     sizes = listed(f"{table.title(at)} has {count}" for at, count in found.categorical.items())
     reason = f"One feature of 0 and 1 for each value: {sizes}." if sizes else "None to encode."
@@ -91,6 +93,13 @@ def feature_choices(table: Table, found: Features) -> Iterator[Choice]:
     else:
         reason = f"Leaves out {counted(len(rows), 'row')} with a gap: {listed(rows)}."
         yield Choice("missing", "drop", reason)
+
+
+def _questions(table: Table, found: Features) -> Iterator[str]:
+    if names := [table.title(at) for at in found.maybe_ids if at not in found.ignored]:
+        yield f"Each row has its own whole number in {listed(names)}. Is that an ID?"
+    if names := [table.title(at) for at in found.maybe_amounts]:
+        yield f"Are there amounts in {listed(names)}? To use them, write them as plain numbers."
 
 
 def count_categories(table: Table, column: pd.Series) -> int:
@@ -106,20 +115,22 @@ def has_words_as_faults(column: pd.Series) -> bool:
 
 def _sort_column(table: Table, place: int, found: Features, must_keep: bool) -> None:
     column, reason = table.raw.frame.iloc[:, place], ""
-    kind = kind_of(column)
+    kind = kind_of(distinct := column.drop_duplicates())
     if is_index(column) and not must_keep:
         reason = "an index"
     elif kind == "empty":
         reason = "empty"
     elif kind == "number":
-        # The decimal mark is the whole table's affair, and does not matter to whole numbers.
-        text = text_of(column)
-        if text[~is_gap(text)].str.fullmatch(r"[+-]?[0-9]{1,29}([.,]0{1,2})?").all():
-            values = to_numbers(column.to_frame(), None, ".").ravel()
+        # An ID is plain digits, so the table's decimal mark does not matter.
+        digits = text_of(distinct).str.fullmatch(r"[+-]?[0-9]+(\.0{1,2})?").to_numpy(bool)
+        if np.all(digits | is_gap(text_of(distinct))):
+            values = pd.to_numeric(text_of(column), errors="coerce").to_numpy(
+                float, na_value=np.nan
+            )
             if is_identifier(table.names[place], values, first=place == 0):
                 reason = "an ID"
             elif may_be_identifier(values, first=not found.gaps) and not must_keep:
-                found.doubtful.append(place)
+                found.maybe_ids.append(place)
     elif kind == "text" or (kind == "mixed" and not has_words_as_faults(column)):
         count, text = count_categories(table, column), text_of(column)
         most = MOST_CATEGORIES if kind == "text" else MOST_MIXED_CATEGORIES
@@ -128,6 +139,8 @@ def _sort_column(table: Table, place: int, found: Features, must_keep: bool) -> 
         else:
             example = text[~is_gap(text) & ~is_number(text)].iloc[0][:30]
             reason = f"text with {count:,} values such as {example!r}"
+            if text.str.fullmatch(NUMBER_WITH_SIGNS).mean() > 0.5:
+                found.maybe_amounts.append(place)
     if reason and not must_keep:
         found.ignored[place] = reason
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from sweep.core.arrays import Booleans
-from sweep.core.model.problem import listed
 from sweep.datasets.categories import categories_of
 from sweep.datasets.columns import kind_of
+from sweep.datasets.numerals import is_number
 from sweep.drafting.choice import Choice
 from sweep.drafting.features import has_words_as_faults
 from sweep.drafting.table import Table
@@ -57,9 +57,10 @@ def label_choices(table: Table, has_gap: Booleans, *, are_amounts: bool) -> Iter
     elif recur:
         yield _classes(names, counts.tolist(), "")
     else:
+        example = names[np.argmin(is_number(pd.Series(names)))][:40]
         raise InputError(
             f"The labels in {title} are text with {len(names):,} values in {counts.sum():,} rows, "
-            f"such as {listed(map(repr, names[:3]))}: neither numbers nor classes. Correct them, "
+            f"such as {example!r}: neither numbers nor classes. Correct them, "
             "choose another --target, or name two with `classes`."
         )
     yield ARE_SIGNS

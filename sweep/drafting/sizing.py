@@ -28,8 +28,8 @@ MOST_OVERPREDICTION = 16
 WIDEST_FIRST = 4096
 #: The speed of a fast core, by which sizes are ruled out before any run.
 CYCLES_A_SECOND = 4e9
-#: Exact steps give proofs, so leaps must be this many times cheaper to be chosen.
-LEAST_SAVING = 2
+#: Exact steps give proofs, so they are taken where they are no dearer, up to this predicted width.
+WIDEST_EXACT = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +56,16 @@ def size_study(pool: TrainingData, samples: int | None, seed: int) -> Sizing:
             if is_last:
                 raise
             continue
-        eta, width = STEP_SHARE * problem.stability_limit, _least_likely_width(problem)
+        eta, predicted = STEP_SHARE * problem.stability_limit, _predicted_width(problem)
+        width = round(min(max(predicted / MOST_OVERPREDICTION, 32), 1e9))
         allowance = max(seconds * (1 if is_last else PILOT_SHARE), LEAST_PILOT_SECONDS)
         # A subset is arbitrary anyway, so only all rows are worth a pilot that may well fail.
         first_width = min(width, WIDEST_FIRST)
         likely_width = first_width if size is None else 4 * width
         if not (is_last or _pilot_seconds(data.samples, data.dim, likely_width) < allowance):
             continue
-        saving = saving_by_leaps(problem, width, steps_to_converge(problem, eta))
-        method: Method = "leap" if saving > LEAST_SAVING else "exact"
+        leaps_pay = saving_by_leaps(problem, first_width, steps_to_converge(problem, eta)) > 1
+        method: Method = "leap" if leaps_pay or predicted > WIDEST_EXACT else "exact"
         options = RunOptions(method=method, max_steps=DEFAULT_MAX_STEPS[method])
         pilot, spent = run_pilot(problem, eta, options, first_width, allowance, insist=is_last)
         seconds -= spent
@@ -82,9 +83,9 @@ def _sizes(pool: TrainingData) -> Iterator[int | None]:
     yield from (size for size in SUBSET_SIZES if size < 0.8 * pool.samples)
 
 
-def _least_likely_width(problem: Problem) -> int:
-    predicted = difficulty_of(problem).predicted_width if problem.samples <= MOST_SAMPLES else 0
-    return round(min(max(predicted / MOST_OVERPREDICTION, 32), 1e9))
+def _predicted_width(problem: Problem) -> float:
+    """0 where there are too many samples for a prediction."""
+    return difficulty_of(problem).predicted_width if problem.samples <= MOST_SAMPLES else 0
 
 
 def _pilot_seconds(samples: int, dim: int, width: int) -> float:

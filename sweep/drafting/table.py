@@ -74,6 +74,8 @@ def header_choices(table: Table) -> Iterator[Choice]:
         yield Choice("features", [*(table.options.features or ["x"])], "The arrays of the inputs.")
         return
     yield Choice("target", table.column(table.target), "The column of the labels.")
+    if has_names and raw.frame.index[0] == 1:  # The format keeps the names apart, as Parquet does.
+        return
     reason = "A row names the columns." if has_names else "No row names the columns."
     question = "The first row could be names or data. Is this right?" * table.header_is_guessed
     yield Choice("header", has_names, f"{reason} Data start in row {raw.frame.index[0]}.", question)
@@ -81,21 +83,21 @@ def header_choices(table: Table) -> Iterator[Choice]:
 
 def _with_target(path: Path, target: str, options: ReadOptions) -> Table:
     """What is typed is a name if a column has it, and else a number if it is one."""
-    by_name = replace(options, target=target)
-    if path.suffix.lower() == ".npz" and not options.features and folded(target).startswith("y_"):
-        by_name = replace(by_name, features=("x" + target[1:],))  # as x_train goes with y_train
     if not re.fullmatch(r"-?[0-9]{1,9}", target):
-        return _read(path, by_name)
-    with suppress(InputError):
-        return _read(path, by_name)
+        return _by_name(path, replace(options, target=target))
+    # A number may stand in any row of data, so it cannot show where the header is.
     table = _by_number(path, replace(options, target=int(target)))
     if target in table.names:
         return replace(table, options=replace(table.options, target=target))
-    find(table.names, int(target))
+    if not table.raw.is_arrays:
+        find(table.names, int(target))
     return table
 
 
-def _read(path: Path, options: ReadOptions) -> Table:
+def _by_name(path: Path, options: ReadOptions) -> Table:
+    name = str(options.target)
+    if path.suffix.lower() == ".npz" and not options.features and folded(name).startswith("y_"):
+        options = replace(options, features=("x" + name[1:],))  # as x_train goes with y_train
     raw = read_table(path, options)
     if not raw.is_arrays:
         find(raw.frame.columns.tolist(), options.target)
@@ -121,5 +123,5 @@ def _columns_in_words(path: Path, options: ReadOptions) -> str:
     if isinstance(table.names[0], str):
         return f"The columns are {listed(map(repr, table.names), MOST_LISTED)}."
     first = text_of(table.raw.frame.iloc[0])
-    values = listed((f"{place} ({value[:20]!r})" for place, value in first.items()), MOST_LISTED)
+    values = listed((f"{place} ({value[:10]!r})" for place, value in first.items()), MOST_LISTED)
     return f"The columns have no names. Their numbers and first values are {values}."

@@ -234,7 +234,9 @@ def test_an_archives_arrays_are_chosen_by_name(tmp_path):
     np.savez(tmp_path / "a.npz", first=FRAME.a, second=FRAME[["b"]], labels=Y)
     assert_clean(load(path=tmp_path / "a.npz", features=["first", "second"], target="labels"))
     with pytest.raises(InputError, match="no array 'y'"):
-        load(path=tmp_path / "a.npz")
+        load(path=tmp_path / "a.npz", features="first")
+    with pytest.raises(InputError, match=r"`features`, from .*'first'"):
+        load(path=tmp_path / "a.npz", target="labels")
 
 
 @pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.npz", "a.xls", "a.train", "a"])

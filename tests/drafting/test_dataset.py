@@ -74,6 +74,13 @@ def test_other_numbers_are_amounts(choose, labels):
     assert (pool.y.mean(), pool.y.std()) == pytest.approx((0, 1))
 
 
+def test_columns_that_may_be_ids_or_amounts_get_a_question(choose):
+    frame = FRAME.assign(code=range(10**6, 10**6 + 72, 3), price=FRAME.a.map("${}".format))
+    keys, said, _ = choose(frame)
+    assert keys["ignore"] == ["price"]
+    assert "in 'code'. Is that an ID? Are there amounts in 'price'?" in said
+
+
 def test_signs_keep_their_meaning(choose):
     assert choose(FRAME.assign(y=np.resize([*"+-"], 24)))[2].y[:2].tolist() == [1, -1]
 
@@ -106,6 +113,11 @@ def test_an_unclear_first_row_is_guessed_and_asked_about(choose):
         keys, said, pool = choose(content, target)
         assert (keys["header"], pool.samples) == (header, rows)
         assert "names or data" in said
+
+
+def test_a_numbered_target_is_not_looked_for_among_the_values(choose):
+    keys, _, pool = choose("2,?,0.5\n" + FRAME.to_csv(header=False, index=False), "2")
+    assert (keys["header"], keys["target"], pool.samples) == (False, 2, 24)
 
 
 def test_the_users_keys_stand(choose):
