@@ -15,6 +15,8 @@ from sweep.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+#: This search takes half a minute in full, and the benchmark `two_commands` makes it.
+CUT_SHORT = {"sweep search study.toml": "sweep search study.toml --budget 7 --workers 1"}
 
 
 def read(page):
@@ -54,7 +56,9 @@ def follow(page, folder):
                 shell("python example.py", folder)
             case "console":
                 for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M):
-                    if shutil.which("pdflatex") or not command.startswith("pdflatex"):
+                    if command in CUT_SHORT:
+                        assert "95% bracket" in shell(CUT_SHORT[command], folder)
+                    elif shutil.which("pdflatex") or not command.startswith("pdflatex"):
                         assert_shows(shown or "...", shell(command, folder))
             case "sh":  # .ci/run does the installations and the test command.
                 if command := re.search(r"\.venv/bin/(sweep .*)", text):
@@ -72,6 +76,7 @@ def test_the_readme(tmp_path):
 
 
 def test_the_tutorial(tmp_path):
+    shutil.copy(ROOT / "data/wine.csv", tmp_path)
     follow("docs/tutorial.md", tmp_path)
     assert (tmp_path / "figures/failure.tex").is_file()
     if shutil.which("pdflatex"):
