@@ -3,7 +3,7 @@
 import os
 import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ INTRODUCTION = (
     "After a change to the data other widths may be needed, and `sweep init --set KEY=VALUE` "
     "finds them."
 )
+ONE_LABEL = "Every row of this subset has the same label. Should it have another `seed`?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,10 @@ def draft_for(data: Path, target: str | None, folder: Path, given: Mapping[str, 
             "the theorem's rate is 0. They need a second feature."
         )
     sizing = size_study(pool, source.samples, source.seed)
-    choices.setdefault("samples", _samples(pool, sizing))
+    if "samples" not in choices:
+        choices["samples"] = _samples(pool, sizing)
+    if sizing.samples and sizing.data.y.min() == sizing.data.y.max():
+        choices["samples"] = replace(choices["samples"], question=ONE_LABEL)
     path = Choice("path", _path_from(folder, data), "Relative to the spec's folder.")
     dataset = [path, *choices.values(), _duplicates(sizing.data)]
     return Draft(_dataset_name(data), dataset, [*_train(sizing)], [*_grid(sizing)], sizing)

@@ -8,7 +8,7 @@ from sweep import load_spec
 from tests.cli.commands import refusal, sweep
 from tests.core.paper import sphere
 
-ODD = 'a "b"\\\n[c] # é\x7f'
+ODD = 'a "b"\\\n[c] # é\x7f\x1b'
 
 
 @pytest.fixture

@@ -63,3 +63,7 @@ def test_given_samples_get_their_pilot_however_long_it_takes(drafted):
 def test_a_bracket_that_will_stay_open_is_announced_with_its_cause(drafted):
     said = drafted(lambda samples: np.inf, seconds_a_neuron=1e-8, samples=100)[2]
     assert "may stay open. The likely cause: rows 5 and 10 are close" in said
+
+
+def test_a_subset_of_one_class_gets_a_question(drafted):
+    assert "has the same label" in drafted(lambda samples: 20, samples=1)[2]
