@@ -1,1 +1,1 @@
-"""The studies behind docs/results.md. `python -m pipelines` runs them and draws everything."""
+"""The studies behind docs/results.md. `python -m pipelines` runs them and writes that page."""

@@ -1,65 +1,72 @@
 """The images of docs/results.md, each made of figures drawn side by side."""
 
+import io
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import xarray as xr
-from matplotlib.figure import Figure
 from PIL import Image
 
+from pipelines.studies import Study
 from sweep import figures
-from sweep.analysis.inference import Interval
-from sweep.figures.style import PAGE, styled
+from sweep.figures.style import styled
 
-#: A study, the function that draws it, and how many columns of the image that takes.
-Part = tuple[str, Callable[..., figures.Drawing], int]
+DPI = 220
 
 
-def _of(dataset: str, plot: Callable[..., figures.Drawing]) -> Callable[..., figures.Drawing]:
-    return lambda cube, **options: plot(cube.sel(dataset=dataset), **options)
+class Part(NamedTuple):
+    study: str
+    plot: Callable[..., figures.Drawing]
 
 
-IMAGES: dict[str, list[Part]] = {
-    "draws": [("draws", figures.plot_draws, 1), ("redraw", figures.plot_failure, 1)],
-    "headline": [("threshold", figures.plot_failure, 1), ("threshold", figures.plot_threshold, 1)],
-    "rare": [
-        ("rare", _of("draws-seed0", plot), 1) for plot in (figures.plot_failure, figures.plot_laws)
+def _laws_of_the_first_draw(cube: xr.Dataset, **options: Any) -> figures.Drawing:
+    return figures.plot_laws(cube.isel(dataset=0), **options)
+
+
+def _failure_at_the_ordinary_eta(cube: xr.Dataset, **options: Any) -> figures.Drawing:
+    return figures.plot_failure(cube.isel(eta=-1, epsilon=[0]), **options)
+
+
+IMAGES = {
+    "draws": [Part("draws", figures.plot_draws), Part("redraw", figures.plot_failure)],
+    "predictor": [
+        Part("draws", partial(figures.plot_predictor, against=measure))
+        for measure in ("predicted_width", "inverse_eigenvalue")
     ],
-    "horizon": [("threshold", figures.plot_horizon, 1), ("phase", figures.plot_phase, 1)],
-    "rate": [("wide", figures.plot_loss, 1), ("wide", figures.plot_rate, 1)],
-    "gram": [("wide", figures.plot_gram, 3)],
-    "movement": [("wide", figures.plot_movement, 2)],
-    "events": [("small-eta", figures.plot_events, 2)],
-    "proof": [("wide", figures.plot_proof, 1), ("small-eta", figures.plot_phase, 1)],
-    "parallel": [
-        ("parallel", _of("near-angle0.3", figures.plot_failure), 1),
-        ("parallel", partial(figures.plot_scaling, against="inverse_eigenvalue"), 1),
-    ],
+    "rare": [Part("rare", figures.plot_rare), Part("rare", _laws_of_the_first_draw)],
     "scaling": [
-        ("scaling", partial(figures.plot_scaling, against="samples"), 1),
-        ("scaling", partial(figures.plot_scaling, against="dim"), 1),
+        Part("samples", partial(figures.plot_scaling, against="samples")),
+        Part("dimension", partial(figures.plot_scaling, against="dim")),
     ],
-    "real": [("real", _of(name, figures.plot_failure), 1) for name in ("wine", "breast-cancer")],
-    "du": [("du", figures.plot_loss, 1), ("du", figures.plot_training, 2)],
+    "real": [Part(name, _failure_at_the_ordinary_eta) for name in ("wine-all", "cancer-all")],
+    "proof": [Part("wide", figures.plot_proof), Part("wide", figures.plot_rate)],
+    "fitting": [Part("fitting", figures.plot_fitting)],
 }
 
 
-@styled
-def write_gallery(cubes: Mapping[str, xr.Dataset], folder: Path, interval: Interval) -> None:
-    """Write each image whose studies are among `cubes`."""
+def write_gallery(studies: Mapping[str, Study], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, parts in IMAGES.items():
-        if all(study in cubes for study, _, _ in parts):
-            figure = Figure(figsize=(PAGE, 3.1), layout="constrained")
-            places = figure.subplots(
-                1, len(parts), squeeze=False, width_ratios=[columns for _, _, columns in parts]
-            )
-            for ax, (study, plot, _) in zip(places.flat, parts, strict=True):
-                plot(cubes[study], ax=ax, interval=interval)
-            path = folder / f"{name}.png"
-            figure.savefig(path, dpi=220)
-            # A palette makes the file a third of the size.
-            with Image.open(path) as image:
-                small = image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
-            small.save(path, optimize=True)
+        image = _side_by_side([_drawn(part, studies[part.study]) for part in parts])
+        # A palette makes the file a third of the size.
+        image.quantize(256, Image.Quantize.MAXCOVERAGE).save(folder / f"{name}.png", optimize=True)
+
+
+@styled
+def _drawn(part: Part, study: Study) -> Image.Image:
+    """The figure at its own size, as `sweep figures` would draw it."""
+    file = io.BytesIO()
+    part.plot(study.cube, interval=study.interval).figure.savefig(file, format="png", dpi=DPI)
+    return Image.open(file)
+
+
+def _side_by_side(images: list[Image.Image]) -> Image.Image:
+    """Their lower edges are level, and so are their horizontal axes."""
+    height = max(image.height for image in images)
+    joined, left = Image.new("RGB", (sum(image.width for image in images), height), "white"), 0
+    for image in images:
+        joined.paste(image, (left, height - image.height))
+        left += image.width
+    return joined

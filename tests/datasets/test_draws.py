@@ -12,10 +12,11 @@ RUNS = 10
 
 
 def documented_failures():
-    """For each draw, the runs in 100 that fail at width 128."""
+    """For each draw, the share of the runs that fail at width 128."""
     page = (ROOT / "docs/results.md").read_text("utf-8")
-    (row,) = re.findall(r"^\| Runs that fail, of 100 \|(.*)\|$", page, re.M)
-    return [int(count) for count in row.split("|")]
+    seeds = len(sweep.load_spec(ROOT / "pipelines/epsilon.toml").grid.seeds)
+    (row,) = re.findall(rf"^\| Runs that fail, of {seeds} \|(.*)\|$", page, re.M)
+    return [int(count) / seeds for count in row.split("|")]
 
 
 def failures(draw):
@@ -25,11 +26,11 @@ def failures(draw):
 
 
 def test_two_draws_of_the_builtin_shape_differ_as_grossly_as_documented():
-    counts = documented_failures()
-    easiest, hardest = counts.index(min(counts)), counts.index(max(counts))
-    # These runs are the first of the documented 100.
-    assert failures(easiest) <= counts[easiest] == 0
-    assert failures(hardest) >= RUNS - (100 - counts[hardest]) > RUNS / 2
+    shares = documented_failures()
+    easiest, hardest = shares.index(min(shares)), shares.index(max(shares))
+    # The documented runs leap, and these are exact.
+    assert failures(easiest) == shares[easiest] == 0
+    assert failures(hardest) == round(RUNS * shares[hardest]) > RUNS / 2
 
 
 def test_the_readmes_headline_follows_from_the_documented_counts():

@@ -15,7 +15,7 @@ def notes(datasets, widest=1024, **tables):
 
 def test_a_plan_gives_the_prediction():
     forecast = sweep.plan(study(seeds=1) | {"datasets": {"built-in": SPHERE}})
-    # docs/results.md has 102 for these data, from 1,500 seeds at each width.
+    # With 1,500 seeds at each width, the smallest width of these data is 102.
     assert 51 < forecast.predicted_widths["built-in"][0] < 204
     assert any(note.startswith("Predicted smallest width at ε = 0.1") for note in forecast.notes)
 
