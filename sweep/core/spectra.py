@@ -5,10 +5,10 @@ from scipy.linalg.lapack import dstebz, dsytrd
 from scipy.sparse.linalg import eigsh
 
 from sweep.core.arrays import Floats
-from sweep.core.jit import compiled
+from sweep.core.compiling.small_spectra import small_spectrum_ends
 
-#: Up to this size, computing all eigenvalues is as quick as finding two.
-SMALL = 40
+#: Up to this size, LAPACK's time goes mostly to calling its own routines on short vectors.
+SMALL = 128
 #: From this size, Lanczos iteration finds the largest one sooner than a reduction does.
 LARGE = 128
 
@@ -17,7 +17,7 @@ def extreme_eigenvalues(matrix: Floats) -> tuple[float, float]:
     """The least and the largest eigenvalue."""
     size = len(matrix)
     if size <= SMALL:
-        return _ends_of_all(matrix)
+        return small_spectrum_ends(matrix)
     _, diagonal, beside, _, _ = dsytrd(matrix.T, lower=True, lwork=32 * size)
     by_rank = 2  # LAPACK then bisects for the eigenvalues whose ranks are given
     least, largest = (
@@ -37,9 +37,3 @@ def spectral_norm(matrix: Floats) -> float:
     # Its test of convergence is absolute for tiny eigenvalues, hence the scale.
     [largest] = eigsh(matrix / scale, 1, v0=first, ncv=12, tol=1e-10, return_eigenvectors=False)
     return scale * abs(largest)
-
-
-@compiled
-def _ends_of_all(matrix: Floats) -> tuple[float, float]:
-    eigenvalues = np.linalg.eigvalsh(matrix)
-    return eigenvalues[0], eigenvalues[-1]

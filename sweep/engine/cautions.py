@@ -5,14 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from sweep.core.options import DEFAULT_MAX_STEPS, MOST_STEPS
-from sweep.core.stepping.costs import saving_by_leaps, steps_to_converge
+from sweep.core.stepping.costs import MOST_GAIN, saving_by_leaps, steps_to_converge
 from sweep.engine.loading import LoadedSpec
 from sweep.wording.numbers import label, listing, number
 
 #: Leaping is advised where it should be at least this many times cheaper.
 WORTHWHILE_SAVING = 10
-#: Beyond this share of the stability limit, the leap method takes exact steps.
-MOST_SHARE_OF_LIMIT = 0.8
 
 
 def cautions(study: LoadedSpec) -> list[str]:
@@ -62,7 +60,7 @@ def _leaps_cheaper(study: LoadedSpec) -> Iterator[str]:
     for name, problems in study.examples.items():
         problem = sorted(problems, key=lambda each: each.decay)[len(problems) // 2]
         eta = study.etas(problem)[0]
-        if options.method == "exact" and eta < MOST_SHARE_OF_LIMIT * problem.stability_limit:
+        if options.method == "exact" and eta < MOST_GAIN / 2 * problem.stability_limit:
             steps = min(steps_to_converge(problem, eta), options.max_steps)
             by_width = [saving_by_leaps(problem, width, steps) for width in study.spec.grid.width]
             if (saving := float(np.median(by_width))) >= WORTHWHILE_SAVING:

@@ -12,7 +12,7 @@ from distributed import get_worker
 from numba.core import event
 
 # This loads SciPy's BLAS, which must be there before its threads can be limited.
-import sweep.core.jit  # noqa: F401
+import sweep.core.compiling.jit  # noqa: F401
 from sweep.core.options import RunProgress
 from sweep.engine.reports import Report, Reporting
 

@@ -20,7 +20,8 @@ from sweep.core.model.network import Network
 from sweep.core.model.problem import Problem, make_problem
 from sweep.core.model.start import Start, draw_start
 from sweep.core.options import DEFAULT_MAX_STEPS, RunOptions
-from sweep.core.stepping.leap import MOST_GAIN, LeapStepper
+from sweep.core.stepping.costs import MOST_GAIN
+from sweep.core.stepping.leap import LeapStepper
 from sweep.core.stepping.leaping.leaper import Leaper
 from sweep.core.stepping.stepper import Pause, Stretch
 

@@ -130,6 +130,7 @@ def _sustained_rate(descent: "Descent", decision: Decision, level: float) -> flo
     history = descent.history
     if decision.rate_low >= level:
         return decision.rate_low
+    history.mark()  # The slope is taken from here on.
     descent.fall(SCORED_DEPTH * history.initial, until=max(SCORING_STEPS, 4 * history.steps))
     rates = history.recent_rates() if history.loss > 0 else []
     return max(decision.rate_low, min([history.rate_high, *rates[-1:]]))

@@ -1,4 +1,4 @@
-"""Verdicts and rate intervals near the stability limit, against descent followed to 1e-280."""
+"""Tail verdicts and their rate intervals, against descent followed to 1e-280."""
 
 from collections import Counter
 
@@ -18,6 +18,7 @@ from tests.benchmarks.rows import Row
 from tests.core.paper import sphere
 
 RUNS_PER_DATASET = 25
+BY_TAIL = (StopReason.SETTLED, StopReason.CONVERGED)
 
 
 def small_runs(number):
@@ -29,6 +30,24 @@ def small_runs(number):
     for seed in range(RUNS_PER_DATASET):
         start = draw_start(problem, round(8 ** rng.uniform(1, 2)), seed)
         yield problem, start, rng.uniform(0.6, 1.3) * problem.stability_limit
+
+
+def transition_runs(number):
+    """Runs on 6 to 32 samples at widths where some fail, at 0.1 to 0.9 of the limit."""
+    rng = np.random.default_rng([3, number])
+    samples = rng.integers(6, 33)
+    x, y = sphere(samples, rng.integers(samples // 3 + 3, samples + 3), rng)
+    y = [y, np.sign(y), 1.0 * (y > 0)][number % 3]
+    problem = make_problem(x, y, Setting(number % 4 > 0, str(rng.choice(["normal", "sign"]))))
+    for seed in range(RUNS_PER_DATASET):
+        start = draw_start(problem, round(samples * 6 ** rng.uniform(0, 1)), seed)
+        yield problem, start, rng.uniform(0.1, 0.9) * problem.stability_limit
+
+
+FAMILIES = [
+    ("near the stability limit", small_runs, 200_000),
+    ("near the smallest width", transition_runs, 10_000),
+]
 
 
 def largest_rate(descent):
@@ -52,31 +71,39 @@ def contradictions(decision, kept, slope):
     return verdict.get(decision.verdict, False), interval
 
 
-def measure(tiny=False):
+def count(runs):
     counts = Counter()
-    with one_core(), np.errstate(all="ignore"):
-        for number in range(6 if tiny else 200_000 // RUNS_PER_DATASET):
-            for run in small_runs(number):
-                descent = Descent(*run)
-                decision = decide(descent, RunOptions())
-                counts["runs"] += 1
-                counts["undecided"] += decision.verdict == Verdict.UNDECIDED
-                if decision.stop_reason not in (StopReason.PROVED, StopReason.CONVERGED):
-                    continue  # the violation was seen
-                descents = {"same": descent}
-                if decision.stop_reason == StopReason.CONVERGED:
-                    counts["tails"] += 1
-                    descents["other"] = Descent(*run)  # it pauses elsewhere, so rounds differently
-                for rounding, followed in descents.items():
-                    verdict, interval = contradictions(decision, *largest_rate(followed))
-                    counts[rounding, "verdicts"] += verdict
-                    counts[rounding, "intervals"] += interval
-    return [
-        Row("Runs", counts["runs"], ""),
-        Row("Decided by their tail, or left undecided by it", counts["tails"], ""),
-        Row("Undecided", 100 * counts["undecided"] / counts["runs"], "%", "< 1"),
-        Row("Verdicts that the run's later losses contradict", counts["same", "verdicts"], "", "0"),
-        Row("Intervals that they contradict", counts["same", "intervals"], "", "0"),
-        Row("Tail verdicts that differ under other rounding", counts["other", "verdicts"], ""),
-        Row("Tail intervals that differ under other rounding", counts["other", "intervals"], ""),
-    ]
+    for run in runs:
+        descent = Descent(*run)
+        decision = decide(descent, RunOptions())
+        counts.update(["runs", decision.stop_reason])
+        counts["undecided"] += decision.verdict == Verdict.UNDECIDED
+        if decision.stop_reason not in (StopReason.PROVED, *BY_TAIL):
+            continue  # the violation was seen
+        descents = {"same": descent}
+        if decision.stop_reason in BY_TAIL:
+            descents["other"] = Descent(*run)  # it pauses elsewhere, so rounds differently
+        for rounding, followed in descents.items():
+            verdict, interval = contradictions(decision, *largest_rate(followed))
+            counts[rounding, "verdicts"] += verdict
+            counts[rounding, "intervals"] += interval
+    return counts
+
+
+def measure(tiny=False):
+    rows = []
+    for name, runs_of, total in FAMILIES:
+        numbers = range(1 if tiny else total // RUNS_PER_DATASET)
+        with one_core(), np.errstate(all="ignore"):
+            counts = count(run for number in numbers for run in runs_of(number))
+        rows += [
+            Row(f"Runs {name}", counts["runs"], ""),
+            Row("  Settled by their tail before the floor", counts[StopReason.SETTLED], ""),
+            Row("  Left to their tail at the floor", counts[StopReason.CONVERGED], ""),
+            Row("  Undecided", 100 * counts["undecided"] / counts["runs"], "%", "< 1"),
+            Row("  Verdicts that later losses contradict", counts["same", "verdicts"], "", "0"),
+            Row("  Intervals that they contradict", counts["same", "intervals"], "", "0"),
+            Row("  Tail verdicts that differ by rounding", counts["other", "verdicts"], ""),
+            Row("  Tail intervals that differ by rounding", counts["other", "intervals"], ""),
+        ]
+    return rows

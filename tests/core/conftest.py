@@ -1,6 +1,6 @@
 import pytest
 
-import sweep.core.jit  # noqa: F401 (it loads the BLAS that compiled code calls)
+import sweep.core.compiling.jit  # noqa: F401 (it loads the BLAS that compiled code calls)
 from sweep.core.threads import one_blas_thread
 
 

@@ -11,10 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweep.core.arrays import Floats
+from sweep.core.compiling.jit import compiled
+from sweep.core.compiling.lanes import LANES, add_product, load, repeated, total
+from sweep.core.compiling.vectors import dot
 from sweep.core.deciding.pinning import PinnedKernel, pin
-from sweep.core.jit import compiled, dot
+from sweep.core.model.activations import kernel_entries
 from sweep.core.model.network import Network, present_kernel
-from sweep.core.model.pairs import within_reach
+from sweep.core.model.pairs import count_within_reach, within_reach
 from sweep.core.spectra import extreme_eigenvalues
 
 #: Relative allowance for rounding in the kernels, their eigenvalues and the reach.
@@ -25,7 +28,10 @@ CAP = 3 / 8
 MOST_OVERSHOOT = 1.25
 #: Nor one that leaves a larger share of the pairs uncertain.
 MOST_UNCERTAIN = 0.25
-#: Nor one with a smaller γ, which must be positive and divides the chatter.
+#: Each uncertain pair pins one of its neuron's directions. Once about this share of all directions
+#: is pinned, a proof seldom succeeds. It only decides when to try.
+HOPELESS_SHARE = 1 / 9
+#: No proof is tried with a smaller γ, which must be positive and divides the chatter.
 LEAST_SPARE = 0.01
 #: α₀ is this share of the present kernel's rate, and on a second try this share of the α found.
 FIRST_GUESS, SECOND_GUESS = 0.6, 0.75
@@ -59,7 +65,6 @@ def certify(
 
     Without `overshoot` the bound has no constant in front, as a run on its envelope needs.
     """
-    samples, columns = network.inputs.shape
     cap = CAP if overshoot else 0.0
     # A bolder supposition leaves fewer pairs uncertain, but must then be met.
     spectrum = extreme_eigenvalues(present_kernel(network))
@@ -73,8 +78,7 @@ def certify(
         pairs = int(np.count_nonzero(uncertain))
         if pairs == known:  # the weaker supposition made no more pairs uncertain
             return found
-        cost = pairs * (samples * (samples + columns) / 4 + 300)  # of pinning them
-        if pairs > MOST_UNCERTAIN * uncertain.size or cost > allowance(supposed):
+        if pairs > most_uncertain(network, allowance(supposed)):
             return None
         found = contraction(network, pin(network, uncertain), cap, least_shrink)
         if found is None or found.shrink >= supposed:
@@ -83,13 +87,46 @@ def certify(
     return None
 
 
-@compiled
+def most_uncertain(network: Network, cycles: float) -> float:
+    """How many uncertain pairs are worth pinning, if that may take so many processor cycles."""
+    samples, columns = network.inputs.shape
+    affordable = cycles / (samples * (samples + columns) / 6 + 300)
+    return min(affordable, MOST_UNCERTAIN * network.preactivations.size)
+
+
+def crowding(network: Network, least_shrink: float, allowance: Allowance) -> float:
+    """About how many times too many pairs are uncertain for a try to pay. It is quick to find."""
+    # The residual shrinks at least as fast as the slowest mode does.
+    shrink = min(2 * present_gain(network), 1.0)
+    if not shrink > least_shrink:
+        return 0.0  # The try itself will fail as quickly.
+    directions = len(network.output) * min(network.inputs.shape)
+    bearable = HOPELESS_SHARE * directions * (1 - least_shrink / shrink)
+    supposed = FIRST_GUESS * shrink
+    pairs = count_within_reach(network, reach(network, supposed))
+    return pairs / min(bearable, most_uncertain(network, allowance(supposed)))
+
+
+@compiled()
+def present_gain(network: Network) -> float:
+    """h·rᵀΘr/rᵀr."""
+    residual, sums = network.residual, repeated(0.0)
+    for i in range(len(residual)):
+        for j in range(0, len(residual), LANES):
+            product, gram = load(network.products, (i, j), 0.0), load(network.gram, (i, j), 0.0)
+            entries = kernel_entries(product, gram, network.bias_term)
+            sums = add_product(sums, residual[i] * entries, load(residual, j, 0.0))
+    return network.time_step * total(sums) / dot(residual, residual)
+
+
+@compiled(allocates=True)
 def reach(network: Network, shrink: float) -> Floats:
     """How far Z[k, i] can ever move, in units of |aₖ|, under the supposition (2)."""
     steps = (1 + math.sqrt(1 - shrink)) / shrink  # Σ (1 − shrink)^(t/2)
     norm = math.sqrt(MOST_OVERSHOOT * dot(network.residual, network.residual))
     reaches = np.empty(len(network.residual))
-    for sample, row in enumerate(network.products):
+    for sample in range(len(reaches)):
+        row = network.products[sample]
         reaches[sample] = (1 + MARGIN) * network.time_step * norm * steps * math.sqrt(dot(row, row))
     return reaches
 

@@ -2,18 +2,23 @@
 
 import math
 
-from sweep.core.deciding.certificate import certify
+from sweep.core.deciding.certificate import Allowance, certify, crowding
 from sweep.core.deciding.descent import Descent
-from sweep.core.deciding.tail import Tail, settle
+from sweep.core.deciding.tail import Tail, early_tail, settle
 from sweep.core.deciding.verdict import Decision, StopReason
 from sweep.core.options import DEFAULT_MAX_STEPS, RunOptions
 from sweep.core.stepping.stepper import Pause
 
 #: A run has converged at this multiple of its initial loss.
 FLOOR = 1e-20
-#: A proof is tried as the loss passes each of these multiples. The gaps widen because a proof
-#: that has failed often is likely to fail again.
-MILESTONES = (1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10, 1e-13, 1e-16, FLOOR)
+#: The slope of the tail is measured between these multiples.
+MILESTONES = (1.0, 1e-6, 1e-8, 1e-10, 1e-13, 1e-16, FLOOR)
+#: From this multiple on, a tail that is clear of the rates ends the run.
+EARLY_TAIL = 1e-10
+#: Before the next look for a proof, the loss must shrink by a gap. The gap is multiplied by the
+#: first factor after a look that came too soon, and by the second after a try that failed, as a
+#: proof that has failed often may never come.
+GAP_GROWTH, GAP_GROWTH_ON_FAILURE = 1.5, 10.0
 #: The try at a run's last step may always take this many processor cycles.
 LAST_TRY = 1e9
 #: A run has stalled if it has not converged when the envelope has shrunk by e to this power.
@@ -30,6 +35,8 @@ class EnvelopeEvent:
         self._levels_ahead = [level * descent.history.initial for level in levels]
         self._slowest = min(options.rates)
         self._proved = -math.inf
+        self._next_try = descent.history.initial  # the loss at which a proof is next looked for
+        self._gap = GAP_GROWTH
 
     def judge(self) -> Decision | None:
         history, options = self._descent.history, self._options
@@ -44,22 +51,31 @@ class EnvelopeEvent:
             history.mark()
         converged = not self._levels_ahead
         last = converged or history.steps == options.max_steps
-        if last or (milestone and (options.stop_early or history.steps == 0)):
-            self._proved = max(self._proved, prove(self._descent, self._slowest, last=last))
+        may_settle = (
+            options.stop_early and milestone and history.loss <= EARLY_TAIL * history.initial
+        )
+        # A proof is always tried before the tail or the step limit ends the run.
+        may_end = last or may_settle
+        if (history.loss <= self._next_try and self._worth_a_try()) or may_end:
+            self._proved = max(self._proved, prove(self._descent, self._slowest, last=may_end))
 
-        decided = all(rate <= self._proved or rate > history.rate_high for rate in options.rates)
-        if options.stop_early and decided:
+        open_rates = tuple(
+            rate for rate in options.rates if self._proved < rate <= history.rate_high
+        )
+        if options.stop_early and not open_rates:
             skipped = self._descent.stepper.skipped_steps
             return self._conclude(StopReason.EXTRAPOLATED if skipped else StopReason.PROVED)
         if converged:
             stop_below = self._slowest if options.stop_early else -math.inf
-            tail = settle(self._descent, () if decided else options.rates, stop_below)
+            tail = settle(self._descent, options.rates if open_rates else (), stop_below)
             return self._conclude(StopReason.CONVERGED, tail)
+        if may_settle and (early := early_tail(self._descent, open_rates)):
+            return self._conclude(StopReason.SETTLED, early)
         return self._conclude(StopReason.STEP_LIMIT) if last else None
 
     def next_pause(self) -> Pause:
         rate = self._slowest if self._options.stop_early else None
-        return self._descent.history.pause(self._levels_ahead[0], rate)
+        return self._descent.history.pause(max(self._levels_ahead[0], self._next_try), rate)
 
     def share_done(self) -> float:
         history = self._descent.history
@@ -67,6 +83,17 @@ class EnvelopeEvent:
             return 1.0
         decades = math.log(history.loss / history.initial) / math.log(FLOOR)
         return max(decades, history.steps / self._options.max_steps)
+
+    def _worth_a_try(self) -> bool:
+        """Whether a proof has a chance now. It also sets the loss for the next look."""
+        descent, history = self._descent, self._descent.history
+        least_shrink = self._slowest * history.rho
+        excess = crowding(descent.network, least_shrink, allowance(descent, last=False))
+        # The reach, and at most the number of uncertain pairs, shrinks with the residual.
+        gap = max(excess**2, 1.0) * self._gap
+        self._next_try = history.loss / gap if self._options.stop_early else 0.0
+        self._gap *= GAP_GROWTH if excess > 1 else GAP_GROWTH_ON_FAILURE
+        return excess <= 1
 
     def _has_stalled(self) -> bool:
         """Whether a leaping run should be given up, since its step limit is out of reach.
@@ -87,22 +114,28 @@ class EnvelopeEvent:
         return Decision(reason, low, high, proved if is_proof else math.nan, tail.rate)
 
 
+def allowance(descent: Descent, *, last: bool) -> Allowance:
+    """What a try at a proof may cost now."""
+    step_cost = descent.stepper.step_cost
+    if last:  # as much again as the run has cost
+        return lambda shrink: LAST_TRY + step_cost * max(descent.history.steps, 1)
+    # Less than the steps that would shrink the loss by a factor e, and make the try cheaper.
+    return lambda shrink: 0.6 * step_cost / shrink
+
+
 def prove(descent: Descent, least_rate: float, *, last: bool) -> float:
     """The best rate proved for all n from the present state; −∞ if not even `least_rate` is."""
-    history, step_cost = descent.history, descent.stepper.step_cost
+    history = descent.history
     if history.loss == 0:
         return history.rate_kept
     if history.rate_kept < least_rate:
         return -math.inf
 
-    def allowance(shrink: float) -> float:
-        if last:  # as much again as the run has cost
-            return LAST_TRY + step_cost * max(history.steps, 1)
-        # Less than the steps that would shrink the loss by a factor e, and make the try cheaper.
-        return 0.6 * step_cost / shrink
-
     certificate = certify(
-        descent.network, least_rate * history.rho, overshoot=history.steps > 0, allowance=allowance
+        descent.network,
+        least_rate * history.rho,
+        overshoot=history.steps > 0,
+        allowance=allowance(descent, last=last),
     )
     if certificate is None:
         return -math.inf

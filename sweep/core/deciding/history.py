@@ -7,16 +7,19 @@ from itertools import pairwise
 import numpy as np
 
 from sweep.core.arrays import Floats, Integers
-from sweep.core.jit import compiled
+from sweep.core.compiling.jit import compiled
+from sweep.core.compiling.lanes import ALL_LANES, LANES, above, greater, load, repeated
 from sweep.core.stepping.stepper import Pause, Stretch
 
 #: What rounding can do to the logarithm of the loss, for each step and each sample.
 ROUNDING = 4 * float(np.finfo(float).eps)
 #: A loss this many times its start has diverged.
 BLOW_UP = 1e12
+#: Losses are first held against the envelope this many at a time.
+BATCH = 32
 
 
-@compiled
+@compiled()
 def slowest_decay(
     steps: Integers, losses: Floats, initial: float, samples: int, demanded: float
 ) -> tuple[float, float, float]:
@@ -26,13 +29,23 @@ def slowest_decay(
     """
     low = high = math.inf
     first = math.nan
-    for index in range(len(losses) - 1, -1, -1):
-        step = steps[index]
-        decay = -np.log(losses[index] / initial) / step
-        doubt = ROUNDING * (1 + samples / step)
-        low, high = min(low, decay - doubt), min(high, decay + doubt)
-        if decay + doubt < demanded:
-            first = step
+    for end in range(len(losses), 0, -BATCH):
+        begin, largest = max(end - BATCH, 0), repeated(0.0)
+        batch = losses[begin:end]
+        for index in range(0, len(batch), LANES):
+            largest = greater(load(batch, index, 0.0), largest)
+        # One exponential can show that no loss of the batch matters.
+        decay = max(high, demanded) + ROUNDING * (2 + samples / steps[begin])
+        harmless = initial * np.exp(-decay * steps[end - 1 if decay > 0 else begin])
+        if above(harmless, largest) == ALL_LANES:
+            continue
+        for index in range(end - 1, begin - 1, -1):
+            step = steps[index]
+            decay = -np.log(losses[index] / initial) / step
+            doubt = ROUNDING * (1 + samples / step)
+            low, high = min(low, decay - doubt), min(high, decay + doubt)
+            if decay + doubt < demanded:
+                first = step
     return low, high, first
 
 
@@ -60,8 +73,10 @@ class LossHistory:
     def enter(self, stretch: Stretch) -> None:
         """Take note of the losses of the next steps."""
         demanded = -math.log1p(-self.rho) if self.rho < 1 else math.inf
+        if not math.isnan(self.first_violation):
+            demanded = -math.inf
         low, high, first = slowest_decay(*stretch, self.initial, self.samples, demanded)
-        if math.isnan(self.first_violation) and not math.isnan(first):
+        if not math.isnan(first):
             self.first_violation = self._crossing(stretch, int(first), demanded)
         self.rate_kept = min(self.rate_kept, self.rate_of(low))
         self.rate_high = min(self.rate_high, self.rate_of(high))
@@ -84,7 +99,7 @@ class LossHistory:
     def recent_rates(self) -> list[float]:
         """The mean rates of the last two spans between milestones, oldest first.
 
-        A span is one interval at the floor and five at the last depth, to average over more steps.
+        A span is one interval at the floor and four at the last depth, to average over more steps.
         """
         span = max(len(self.milestones) // 6 - 1, 1)
         ends = self.milestones[::-span][:3][::-1]

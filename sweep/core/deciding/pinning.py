@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sweep.core.arrays import Booleans, Floats
-from sweep.core.jit import accumulate, compiled, dot
+from sweep.core.arrays import Booleans, Floats, Integers
+from sweep.core.compiling.jit import compiled, inner
+from sweep.core.compiling.lanes import LANES, load, store
+from sweep.core.compiling.vectors import BLOCK, add_multiple, dot, square_of
+from sweep.core.model.activations import if_active
 from sweep.core.model.gram import kernel
 from sweep.core.model.network import Network
 from sweep.core.model.pairs import list_marked
@@ -26,77 +29,81 @@ class PinnedKernel(NamedTuple):
     chatter: Floats  #: D, with Dᵢ = Σ over k with i ∈ Uₖ of aₖ² Σ_{j ∈ Uₖ} |Kᵢⱼ|
 
 
-@compiled
-def extend_basis(basis: Floats, size: int, vector: Floats) -> int:
-    """Add `vector` to the span of the first `size` orthonormal rows; give the new size."""
-    fresh = basis[size]
-    for index in range(len(vector)):
-        fresh[index] = vector[index]
-    # A second round of Gram–Schmidt removes what rounding left of the first.
-    for _ in range(2):
-        for row in range(size):
-            overlap = dot(basis[row], fresh)
-            for index in range(len(vector)):
-                fresh[index] -= overlap * basis[row, index]
-    norm = math.sqrt(dot(fresh, fresh))
-    if norm <= IN_SPAN * math.sqrt(dot(vector, vector)):
-        return size
-    for index in range(len(vector)):
-        fresh[index] *= 1 / norm
-    return size + 1
+class Pinning(NamedTuple):
+    """What `pin_neurons` fills in."""
 
-
-@compiled
-def pin_neurons(network: Network, marked: Booleans) -> tuple[Floats, Floats, Floats]:
-    """Half of what the slopes of ½ add to 𝒢, then `lost` and `chatter` of `PinnedKernel`."""
-    samples, columns = network.inputs.shape
-    half_change, lost = np.zeros((samples, samples)), np.zeros((samples, samples))
-    chatter, pinned = np.zeros(samples), np.empty(samples + 1, np.int64)
-    # One row for each vector of each neuron's orthonormal basis, summed up a block at a time.
-    basis, slopes = np.empty((samples + 128, columns)), np.empty((samples + 128, samples))
-    rows = 0
-    for neuron in range(len(marked)):
-        count = list_marked(marked[neuron], pinned)
-        if count == 0:
-            continue
-        if rows + count > len(basis):
-            add_squares(lost, basis[:rows], slopes[:rows], network.inputs)
-            rows = 0
-        weight, own = network.output[neuron], slopes[rows]
-        for j in range(samples):
-            own[j] = weight if network.preactivations[neuron, j] >= 0 else 0.0
-        size = 0
-        for i in pinned[:count]:
-            change = weight / 2 - own[i]
-            for j in range(samples):
-                half_change[i, j] += change * own[j]
-            half_change[i, i] += change**2 / 2
-            own[i] = weight / 2
-            for j in pinned[:count]:
-                chatter[i] += weight**2 * abs(network.products[i, j])
-            size = extend_basis(basis[rows:], size, network.inputs[i])
-        for row in range(rows + 1, rows + size):
-            for j in range(samples):
-                slopes[row, j] = own[j]
-        rows += size
-    add_squares(lost, basis[:rows], slopes[:rows], network.inputs)
-    return half_change, lost, chatter
-
-
-@compiled
-def add_squares(total: Floats, basis: Floats, slopes: Floats, inputs: Floats) -> None:
-    """Add vvᵀ to `total` for v = slopes ∘ X̃q, for each row q of `basis`."""
-    images, squares = np.empty(slopes.shape), np.empty(total.shape)
-    np.dot(basis, inputs.T, images)
-    for row in range(len(images)):
-        for sample in range(len(inputs)):
-            images[row, sample] *= slopes[row, sample]
-    np.dot(images.T, images, squares)
-    accumulate(total.ravel(), squares.ravel())
+    half_change: Floats  #: half of what the slopes of ½ add to 𝒢, (m, m)
+    chatter: Floats  #: as in `PinnedKernel`
+    basis: Floats  #: one row for each vector of each neuron's orthonormal basis
+    slopes: Floats  #: for each of those rows, its neuron's aₖ·tₖ
+    pinned: Integers  #: room for one neuron's marked samples
 
 
 def pin(network: Network, marked: Booleans) -> PinnedKernel:
     """Split the kernel at the (width, m) marked pairs."""
-    half_change, lost, chatter = pin_neurons(network, marked)
+    samples, columns = network.inputs.shape
+    half_change, lost = np.zeros((2, samples, samples))
+    basis, slopes = np.empty((samples + BLOCK, columns)), np.empty((samples + BLOCK, samples))
+    work = Pinning(half_change, np.zeros(samples), basis, slopes, np.empty(samples + 1, np.int64))
+    neuron = 0
+    while neuron < len(marked):
+        neuron, rows = pin_neurons(network, marked, neuron, work)
+        images = basis[:rows] @ network.inputs.T
+        images *= slopes[:rows]
+        lost += square_of(images)
     gram = network.gram + half_change + half_change.T
-    return PinnedKernel(kernel(network.products, gram, network.bias_term) - lost, lost, chatter)
+    low = kernel(network.products, gram, network.bias_term) - lost
+    return PinnedKernel(low, lost, work.chatter)
+
+
+@compiled()
+def pin_neurons(network: Network, marked: Booleans, first: int, work: Pinning) -> tuple[int, int]:
+    """Pin from neuron `first` on, until a block of rows is full.
+
+    It returns the next neuron, and the number of rows.
+    """
+    half_change, chatter, basis, slopes, pinned = work
+    rows = 0
+    for neuron in range(first, len(marked)):
+        if rows >= BLOCK:
+            return neuron, rows
+        count = list_marked(marked[neuron], pinned)
+        if count == 0:
+            continue
+        weight, own = network.output[neuron], slopes[rows]
+        for j in range(0, len(own), LANES):
+            store(own, j, if_active(load(network.preactivations, (neuron, j), 0.0), weight))
+        size = 0
+        for place in range(count):
+            i = pinned[place]
+            change = weight / 2 - own[i]
+            add_multiple(half_change[i], change, own)
+            half_change[i, i] += change * change / 2
+            own[i] = weight / 2
+            for other in range(count):
+                chatter[i] += weight * weight * abs(network.products[i, pinned[other]])
+            size = extend_basis(basis, rows, size, network.inputs[i])
+        for row in range(rows + 1, rows + size):
+            for j in range(0, len(own), LANES):
+                store(slopes, (row, j), load(own, j, 0.0))
+        rows += size
+    return len(marked), rows
+
+
+@inner()
+def extend_basis(basis: Floats, first: int, size: int, vector: Floats) -> int:
+    """Add `vector` to the span of `size` orthonormal rows from `first` on; give the new size."""
+    fresh = basis[first + size]
+    for index in range(0, len(vector), LANES):
+        store(fresh, index, load(vector, index, 0.0))
+    # A second round of Gram–Schmidt removes what rounding left of the first.
+    for _ in range(2):
+        for row in range(first, first + size):
+            add_multiple(fresh, -dot(basis[row], fresh), basis[row])
+    square = dot(fresh, fresh)
+    if square <= IN_SPAN * IN_SPAN * dot(vector, vector):
+        return size
+    scale = 1 / math.sqrt(square)
+    for index in range(0, len(vector), LANES):
+        store(fresh, index, scale * load(fresh, index, 0.0))
+    return size + 1

@@ -11,7 +11,7 @@ from sweep.core.model.pairs import within_reach
 
 #: Past the floor, descent goes on in stages, to these multiples of the initial loss.
 DEPTHS = tuple(10.0**-decades for decades in range(30, 281, 10))
-#: The relative allowance on either side of the tail rate: this much at the floor, and less in
+#: The relative allowance on either side of the tail rate: this much at the floor, and in inverse
 #: proportion to the decades followed, down to the least.
 ALLOWANCE_AT_FLOOR, LEAST_ALLOWANCE = 0.01, 0.002
 #: A tail that is not steady can be chaotic, so rounding moves its losses. The least rate seen
@@ -58,6 +58,18 @@ def settle(descent: Descent, rates: tuple[float, ...], stop_below: float = -math
     return replace(tail, high=min(tail.high, seen))
 
 
+def early_tail(descent: Descent, rates: tuple[float, ...]) -> Tail | None:
+    """The tail of a descent that is short of the floor, if it surely keeps all these rates.
+
+    Pairs that are pinned now may yet come loose, so only the lower end is taken from it.
+    """
+    history, fastest = descent.history, max(rates)
+    if history.recent_rates()[-1] < fastest:
+        return None
+    tail = _estimate(descent)
+    return replace(tail, high=history.rate_high) if tail.steady and tail.low >= fastest else None
+
+
 def stages(descent: Descent, last_step: float = math.inf) -> Iterator[None]:
     """Take a descent on from the floor, and pause at each of the depths."""
     history = descent.history
@@ -86,7 +98,7 @@ def _estimate(descent: Descent) -> Tail:
     if history.loss == 0:  # an exact fit stays exact
         return Tail(1 / history.rho, history.rate_kept, history.rate_high)
     *earlier, measured = history.recent_rates()
-    decades = max(-math.log10(history.loss / history.initial), 20)
+    decades = -math.log10(history.loss / history.initial)
     allowance = max(ALLOWANCE_AT_FLOOR * 20 / decades, LEAST_ALLOWANCE)
     doubt = allowance * abs(measured) + sum(abs(rate - measured) for rate in earlier)
     unsteady_high = history.rate_high + CHAOS * abs(history.rate_high)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 if TYPE_CHECKING:
     from sweep.core.measuring.snapshot import Snapshot
 
@@ -56,7 +58,7 @@ DIAGNOSTICS = (
     Diagnostic(
         "sliding_pairs",
         "(neuron, sample) pairs sliding along zero",
-        lambda now: now.sliding.sum(),
+        lambda now: int(np.count_nonzero(now.sliding)),
         (Moment.END,),
     ),
 )

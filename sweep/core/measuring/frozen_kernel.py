@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Floats, Integers
-from sweep.core.jit import compiled
+from sweep.core.compiling.jit import compiled
 from sweep.core.model.gram import kernel
 from sweep.core.model.problem import Problem
 from sweep.core.model.start import Start
@@ -23,7 +23,7 @@ def freeze_kernel(problem: Problem, start: Start) -> FrozenKernel:
     return FrozenKernel(eigenvalues, (start.residual @ modes) ** 2 / problem.samples)
 
 
-@compiled
+@compiled(allocates=True)
 def frozen_losses(frozen: FrozenKernel, time_step: float, steps: Integers) -> Floats:
     """The loss at each of `steps`."""
     eigenvalues, sizes = frozen

@@ -5,9 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from sweep.core.arrays import Booleans, Floats
-from sweep.core.jit import compiled, compiled_sums
-from sweep.core.model.network import Network, weight_movement
+from sweep.core.compiling.jit import compiled
+from sweep.core.compiling.lanes import LANES, at_least, count_bits, load
+from sweep.core.compiling.vectors import block_rows, dot
+from sweep.core.model.network import Network
 from sweep.core.model.pairs import sliding_pairs
 from sweep.core.model.problem import Problem
 from sweep.core.model.start import Start
@@ -67,7 +71,7 @@ class Snapshot:
     def movement(self) -> Movement:
         if not self.steps:
             return Movement(0.0, 0.0)
-        return Movement(*largest_movement(weight_movement(self.network), self.problem.dim))
+        return Movement(*largest_movement(self.network, self.problem.dim))
 
     @property
     def flipped_share(self) -> float:
@@ -85,31 +89,32 @@ class Snapshot:
         return OfGrams(spectral_norm(difference_g), spectral_norm(difference_h))
 
 
-@compiled
+@compiled()
 def count_flips(before: Floats, after: Floats) -> int:
     count = 0
-    for index in range(len(before)):
-        count += (before[index] >= 0) != (after[index] >= 0)
+    for index in range(0, len(before), LANES):
+        was, now = load(before, index, 0.0), load(after, index, 0.0)
+        count += count_bits(at_least(was, 0.0) ^ at_least(now, 0.0))
     return count
 
 
-@compiled
-def squared(value: float) -> float:
-    """Numba compiles `**` once, under its first caller's rules, so its rounding could vary."""
-    return value * value
-
-
-@compiled_sums
-def largest_movement(moved: Floats, dim: int) -> tuple[float, float]:
-    """The largest ‖Wₖ − Wₖ(0)‖ and |Bₖ|, from rows of `dim` weights and perhaps a bias."""
+@compiled(allocates=True)
+def largest_movement(network: Network, dim: int) -> tuple[float, float]:
+    """The largest ‖Wₖ − Wₖ(0)‖ and |Bₖ|. It takes `weight_movement` a block at a time."""
+    width, columns = len(network.output), network.inputs.shape[1]
+    rows = block_rows(width, network.inputs.size)
+    room = np.empty((rows if network.by_sample else 0, columns))
     weights = biases = 0.0
-    for neuron in range(len(moved)):
-        square = 0.0
-        for column in range(dim):
-            square += squared(moved[neuron, column])
-        if not square < math.inf:
-            return math.inf, math.inf
-        weights = max(weights, square)
-        if dim < moved.shape[1]:
-            biases = max(biases, abs(moved[neuron, dim]))
+    for top in range(0, width, rows):
+        moved = network.moved[top : top + rows]
+        if network.by_sample:
+            moved = np.dot(moved, network.inputs, room[: len(moved)])
+        for neuron in range(len(moved)):
+            row = moved[neuron][:dim]
+            square = dot(row, row)
+            if not square < math.inf:
+                return math.inf, math.inf
+            weights = max(weights, square)
+            if dim < columns:
+                biases = max(biases, abs(moved[neuron, dim]))
     return math.sqrt(weights), biases

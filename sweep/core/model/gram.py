@@ -55,12 +55,6 @@ def least_eigenvalue(gram: Floats) -> float:
     return float(eigenvalues[0]) if eigenvalues[0] > rounding else 0.0
 
 
-def network_gram(active: Booleans, output: Floats) -> Floats:
-    """𝒢 of equation 11, from the (width, m) activations and the (width,) output weights."""
-    weighted = active * output[:, None]
-    return weighted.T @ weighted
-
-
 def kernel(products: Values, gram_g: Values, bias: float) -> Values:
     """Θ = K ∘ 𝒢 + 11ᵀ, which moves the residual while no activation flips.
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sweep.core.arrays import Floats
+from sweep.core.arrays import Floats, aligned_like
 from sweep.core.model.gram import kernel
 from sweep.core.model.problem import Problem
 from sweep.core.model.start import Start
@@ -45,6 +45,8 @@ def build_network(problem: Problem, start: Start, eta: float) -> Network:
     samples, columns = problem.inputs.shape
     by_sample = moves_by_sample(samples, columns)
     readout = problem.products if by_sample else np.ascontiguousarray(problem.inputs.T)
+    preactivations = aligned_like(start.preactivations)
+    preactivations[:] = start.preactivations
     return Network(
         time_step=2 * eta / samples,
         bias_term=float(problem.setting.biases),
@@ -53,7 +55,7 @@ def build_network(problem: Problem, start: Start, eta: float) -> Network:
         readout=readout,
         products=problem.products,
         output=start.output,
-        preactivations=start.preactivations.copy(),
+        preactivations=preactivations,
         residual=start.residual.copy(),
         gram=start.gram_g.copy(),
         moved=np.zeros((len(start.output), len(readout))),

@@ -1,13 +1,17 @@
 """The (neuron, sample) pairs that are near the kink of their ReLU."""
 
+import math
+
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.core.jit import compiled, dot
+from sweep.core.compiling.jit import compiled, inner
+from sweep.core.compiling.lanes import LANES, at_least, count_bits, load
+from sweep.core.compiling.vectors import dot
 from sweep.core.model.network import Network
 
 
-@compiled
+@compiled(allocates=True, long_loops=True)
 def within_reach(network: Network, reach: Floats) -> Booleans:
     """The pairs with |Z[k, i]| ≤ |aₖ|·reach[i], as a (width, m) mask."""
     preactivations, output = network.preactivations, network.output
@@ -19,7 +23,19 @@ def within_reach(network: Network, reach: Floats) -> Booleans:
     return marked
 
 
-@compiled
+@compiled()
+def count_within_reach(network: Network, reach: Floats) -> int:
+    """How many pairs `within_reach` would mark."""
+    count = 0
+    for neuron in range(len(network.output)):
+        weight = abs(network.output[neuron])
+        for i in range(0, len(reach), LANES):
+            distance = abs(load(network.preactivations, (neuron, i), math.inf))
+            count += count_bits(at_least(weight * load(reach, i, 0.0), distance))
+    return count
+
+
+@inner(long_loops=True)
 def list_marked(marked: Booleans, room: Integers) -> int:
     """Put the indices of the marked entries at the start of `room`, and count them.
 
@@ -32,7 +48,7 @@ def list_marked(marked: Booleans, room: Integers) -> int:
     return count
 
 
-@compiled
+@compiled(allocates=True)
 def sliding_pairs(network: Network) -> Booleans:
     """The pairs that flip back and forth at Z = 0, as a (width, m) mask.
 

@@ -1,11 +1,11 @@
 """A network's random start, which depends on the seed and the width alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.model.gram import network_gram
 from sweep.core.model.problem import Problem
 
 
@@ -17,7 +17,13 @@ class Start:
     output: Floats  #: (width,), fixed for the whole run
     preactivations: Floats  #: Z, (width, m)
     residual: Floats  #: f − y, (m,)
-    gram_g: Floats  #: 𝒢(0), (m, m)
+
+    @cached_property
+    def gram_g(self) -> Floats:
+        """𝒢(0), (m, m)."""
+        from sweep.core.model.activations import network_gram  # A driver need not load Numba.
+
+        return network_gram(self.preactivations, self.output)
 
 
 def draw_start(problem: Problem, width: int, seed: int) -> Start:
@@ -39,7 +45,8 @@ def start_from_normals(problem: Problem, hidden: Floats, output: Floats) -> Star
         neurons = np.arange(len(output))
         output = (-1.0) ** neurons * (neurons < len(output) // 2 * 2)
     scaled_output = output / np.sqrt(len(output)) * setting.output_scale
-    return start_from(problem, hidden * setting.hidden_scale, scaled_output)
+    scaled_hidden = hidden if setting.hidden_scale == 1 else hidden * setting.hidden_scale
+    return start_from(problem, scaled_hidden, scaled_output)
 
 
 def start_from(problem: Problem, hidden: Floats, output: Floats) -> Start:
@@ -50,5 +57,4 @@ def start_from(problem: Problem, hidden: Floats, output: Floats) -> Start:
         output=output,
         preactivations=preactivations,
         residual=output @ np.maximum(preactivations, 0) - problem.y,
-        gram_g=network_gram(preactivations >= 0, output),
     )

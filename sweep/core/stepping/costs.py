@@ -10,6 +10,9 @@ from sweep.core.model.problem import Problem
 LOG_SHRINKAGE = math.log(1e20)
 #: A whole run of the leap method, with its diagnostics, costs about as much as this many leaps.
 LEAPS_A_RUN = 200
+#: A step multiplies the fastest mode by 1 − gain, and diverges beyond a gain of 2. Leaps damp that
+#: mode whatever its gain, so they are taken only below this one.
+MOST_GAIN = 1.7
 
 
 class Costs(NamedTuple):
@@ -23,10 +26,12 @@ class Costs(NamedTuple):
 def costs_of(width: int, samples: int, columns: int) -> Costs:
     """For a network of this width on inputs X̃ of this shape."""
     depth = samples if moves_by_sample(samples, columns) else 2 * columns
-    dense = width * (samples * (depth / 6 + 2) + 20) + 1500
-    epoch = dense + width * (samples + 40) + 4 * samples**2 + 8000
-    leap = dense + samples**3 / 50 + 10 * samples**2 + 3e5
-    return Costs(dense, epoch, 4.0 * samples + 200, 0.4 * samples + 10, leap)
+    leap = width * (samples * (depth / 6 + 2) + 20) + samples**3 / 50 + 10 * samples**2 + 3e5
+    # What one (neuron, sample) pair costs to move: by looking up, and perhaps by a product.
+    moving = samples / 24 if moves_by_sample(samples, columns) else columns / 8
+    dense = (width + 10) * (samples * (moving + 1.5) + 20) + 1500
+    epoch = dense + width * samples + 2 * samples**2 + 8000
+    return Costs(dense, epoch, 6.0 * samples + 260, 0.28 * samples + 2.5, leap)
 
 
 def estimate_costs(network: Network) -> Costs:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sweep.core.model.network import Network, present_kernel
 from sweep.core.options import MOST_STEPS
-from sweep.core.stepping.costs import estimate_costs
+from sweep.core.stepping.costs import MOST_GAIN, estimate_costs
 from sweep.core.stepping.exact import ExactStepper
 from sweep.core.stepping.leaping.leaper import Leaper
 from sweep.core.stepping.stepper import Pause, Stretch
@@ -24,9 +24,6 @@ MOST_GROWTH = 2.0
 TARGET_ACCURACY = 0.002
 #: The first steps are always exact, and no leap is planned for fewer steps than `SHORTEST`.
 FIRST_STEPS, SHORTEST = 16, 8
-#: A step multiplies the fastest mode by 1 − gain, and diverges beyond a gain of 2. Leaps damp that
-#: mode whatever its gain, so they are taken only below this one.
-MOST_GAIN = 1.7
 
 
 class LeapStepper:

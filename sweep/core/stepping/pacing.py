@@ -11,17 +11,20 @@ from typing import Any
 import numpy as np
 
 from sweep.core.arrays import Floats
-from sweep.core.jit import compiled, dot
+from sweep.core.compiling.jit import compiled, inner
+from sweep.core.compiling.vectors import dot
+from sweep.core.model.marks import unmark_all
 from sweep.core.model.network import Network
 from sweep.core.stepping.costs import Costs
-from sweep.core.stepping.dense import dense_step, refresh_gram
-from sweep.core.stepping.screening.epoch import Epoch, close_epoch, open_epoch, propose_path
-from sweep.core.stepping.screening.verification import add_missed
+from sweep.core.stepping.dense import dense_step
+from sweep.core.stepping.movement import work_out
+from sweep.core.stepping.screening.epoch import Epoch, close_epoch, open_epoch
+from sweep.core.stepping.screening.verification import mark_missed
 from sweep.core.stepping.screening.walk import walk
 from sweep.core.stepping.screening.watching import (
     Trend,
+    find_jumps,
     guess_watched,
-    jumps,
     note_dense_step,
     note_epoch,
 )
@@ -50,97 +53,111 @@ OPENING_PACE = _record(
 )
 
 
-@compiled
-def take_steps(
-    network: Network, trend: Trend, pace: Pace, costs: Costs, pause: Pause, losses: Floats
-) -> int:
-    """Step until `losses` is full or `pause` says to stop, and count the steps taken."""
-    done = 0
-    while done < len(losses):
-        if pace.dense_steps:
-            steps = take_dense_steps(network, trend, pace, pause, losses[done:])
-            pace.step_cost = costs.dense_step
-        else:
-            steps = take_epoch(network, trend, pace, costs, pause, losses[done:])
-        done += steps
-        floor, ceiling, factor, is_target = pause
-        pause = Pause(floor, ceiling * factor**steps, factor, is_target)
-        if steps and not floor < losses[done - 1] <= pause.ceiling:
-            break
-    return done
+#: How many losses are filled in, whether the pause has come, whether dense steps are due, and
+#: what a step costs.
+Progress = tuple[int, bool, bool, float]
 
 
-@compiled
+@compiled(allocates=True)
 def take_dense_steps(
-    network: Network, trend: Trend, pace: Pace, pause: Pause, losses: Floats
-) -> int:
-    steps, ceiling = 0, pause.ceiling
-    while pace.dense_steps and steps < len(losses):
+    network: Network,
+    trend: Trend,
+    pace: Pace,
+    costs: Costs,
+    pause: Pause,
+    losses: Floats,
+    done: int,
+) -> Progress:
+    """Fill in `losses` from `done` on, until `pause` says to stop or epochs are due.
+
+    It leaves 𝒢 out of date.
+    """
+    unmark_all(trend.sliding)
+    pace.step_cost, ceiling, has_paused = costs.dense_step, pause_after(pause, done).ceiling, False
+    while done < len(losses) and pace.dense_steps and not has_paused:
         pace.last_arc = note_dense_step(network, trend, dense_step(network, trend.move))
-        losses[steps] = loss = dot(network.residual, network.residual) / len(network.residual)
-        steps, ceiling = steps + 1, ceiling * pause.factor
+        losses[done] = loss = dot(network.residual, network.residual) / len(network.residual)
+        done, ceiling = done + 1, ceiling * pause.factor
         pace.dense_steps -= 1
-        if not pause.floor < loss <= ceiling:
-            break
-    refresh_gram(network)
-    trend.sliding.fill(False)
-    return steps
+        has_paused = not pause.floor < loss <= ceiling
+    return done, has_paused, pace.dense_steps > 0, pace.step_cost
 
 
-@compiled
-def take_epoch(
-    network: Network, trend: Trend, pace: Pace, costs: Costs, pause: Pause, losses: Floats
-) -> int:
-    """Take one verified epoch; or, if it is not worth it, change the pace and take no step."""
+@compiled(allocates=True)
+def take_epochs(
+    network: Network,
+    trend: Trend,
+    pace: Pace,
+    costs: Costs,
+    pause: Pause,
+    losses: Floats,
+    done: int,
+) -> Progress:
+    """Like `take_dense_steps`, but by verified epochs, and until dense steps are due."""
     width, samples = network.preactivations.shape
     shortest = 3 * costs.epoch / costs.dense_step
-    length = max(pace.length, shortest)
-    speed = network.time_step * math.sqrt(dot(network.residual, network.residual))
     capacity = min(width * samples, 2 * width + SPARE_ENTRIES // samples) + 2 * samples
-    watched, revised = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
-
-    count = guess_watched(network, trend, length * speed, pace.last_arc, pace.caution, watched)
-    while count < capacity:
+    count, has_paused = 0, False  # `count` is of the watched pairs, and 0 until they are guessed
+    while done < len(losses) and not pace.dense_steps and not has_paused:
+        length = max(pace.length, shortest)
+        speed = network.time_step * math.sqrt(dot(network.residual, network.residual))
+        count = count or guess_watched(network, trend, length * speed, pace.last_arc, pace.caution)
         # A short epoch is judged by the longer ones that it leads to.
         once = costs.epoch + count * costs.opening_pair
         step_cost = once / max(length, 4 * shortest) + (count + samples / 2) * costs.stepping_pair
-        if step_cost > costs.dense_step:
-            break
-        if step_cost > 1.25 * pace.step_cost and length > shortest:
-            pace.step_cost *= 1.25  # the last length was better, so go back toward it
-            break
-        epoch = open_epoch(network, watched[:count])
+        got_dearer = step_cost > 1.25 * pace.step_cost and length > shortest
+        if count >= capacity or step_cost > costs.dense_step or got_dearer:
+            if got_dearer:  # the last length was better, so go back toward it
+                pace.step_cost *= 1.25
+            pace.length, count = length / 2, 0
+            if length == shortest or not pace.last_arc < math.inf:
+                pace.dense_steps, pace.patience = pace.patience, min(2 * pace.patience, 1024)
+            continue
+
+        epoch = open_epoch(network, trend.watched, count)
         most = int(min(2 * length, capacity * samples / (count + samples)))
-        path = walk(network, epoch, (length - 0.5) * speed, pause, losses[:most])
-        propose_path(network, epoch, path, trend.move)
-        trend.sliding.fill(False)
-        needed = add_missed(network, watched[:count], path, trend.move.shift, revised)
-        if needed == count:
-            pace.length = next_length(network, costs, epoch, length)
-            pace.last_arc, pace.step_cost, pace.patience = path.arc, step_cost, 1
-            pace.caution = max(0.97 * pace.caution, 0.4)
-            close_epoch(network, epoch, path, trend.move)
-            note_epoch(network, trend, epoch, path)
-            return len(path.speeds)
-        watched, revised, count = revised, watched, needed
+        budget, room = (length - 0.5) * speed, losses[done : done + most]
+        path = walk(network, epoch, budget, pause_after(pause, done), room)
+        work_out(network, path.push, trend.move)
         pace.last_arc = path.arc  # the proposal has overwritten the last movement
-        pace.caution = min(1.25 * pace.caution, 4.0)
+        count = mark_missed(
+            network, epoch, path, trend.move.shift, trend.watched, capacity, trend.scratch
+        )
+        if count > epoch.watched:
+            pace.caution = min(1.25 * pace.caution, 4.0)
+            continue
 
-    pace.length = length / 2
-    if length == shortest or not pace.last_arc < math.inf:
-        pace.dense_steps, pace.patience = pace.patience, min(2 * pace.patience, 256)
-    return 0
+        pace.length = next_length(network, costs, epoch, length, trend.scratch.first)
+        pace.step_cost, pace.patience, pace.caution = step_cost, 1, max(0.97 * pace.caution, 0.4)
+        close_epoch(network, epoch, path, trend.move, trend.scratch)
+        note_epoch(network, trend, epoch, path)
+        done, count = done + len(path.speeds), 0
+        has_paused = not pause.floor < losses[done - 1] <= pause_after(pause, done).ceiling
+    return done, has_paused, pace.dense_steps > 0, pace.step_cost
 
 
-@compiled
-def next_length(network: Network, costs: Costs, epoch: Epoch, length: float) -> float:
-    """The length at which stepping the pairs that it adds costs as much as the epoch's passes."""
-    pairs, samples = len(epoch.neuron), len(network.residual)
+@inner()
+def pause_after(pause: Pause, steps: int) -> Pause:
+    """The same pause, counted from so many steps later."""
+    floor, ceiling, factor, is_target = pause
+    return Pause(floor, ceiling * math.pow(factor, float(steps)), factor, is_target)
+
+
+@inner()
+def next_length(
+    network: Network, costs: Costs, epoch: Epoch, length: float, jumps: Floats
+) -> float:
+    """The length at which stepping the pairs that it adds costs as much as the epoch's passes.
+
+    `jumps` is room for a vector.
+    """
+    pairs, samples = epoch.watched, len(network.residual)
     # Pairs within a jump of zero are watched however short the epoch.
-    avoidable, jump = 1, jumps(network)
+    find_jumps(network, jumps)
+    avoidable = 1
     for pair in range(pairs):
-        avoidable += abs(epoch.opening[pair]) > abs(epoch.weight[pair]) * jump[epoch.sample[pair]]
+        avoidable += abs(epoch.opening[pair]) > abs(epoch.weight[pair]) * jumps[epoch.sample[pair]]
     balanced = math.sqrt(costs.epoch * length / (costs.stepping_pair * avoidable))
     # Past this length the passes are negligible, and a miss would only waste more.
     ample = 50 * costs.epoch / (costs.stepping_pair * (pairs + samples))
-    return min(balanced, ample, 2 * length)
+    return min(balanced, ample, 1.6 * length)

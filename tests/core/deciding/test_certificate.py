@@ -17,8 +17,9 @@ from sweep.core.model.problem import make_problem
 from sweep.core.model.setting import Setting
 from sweep.core.model.start import draw_start, start_from
 from sweep.core.options import RunOptions
-from sweep.core.stepping.dense import dense_step, empty_move
+from sweep.core.stepping.movement import empty_move
 from tests.core.paper import sphere
+from tests.core.stepping.steps import dense_step
 
 
 def random_descent(rng):

@@ -10,9 +10,10 @@ from sweep.core.model.pairs import sliding_pairs
 from sweep.core.model.problem import make_problem
 from sweep.core.model.start import draw_start
 from sweep.core.options import RunOptions
-from sweep.core.stepping.dense import dense_step, empty_move
+from sweep.core.stepping.movement import empty_move
 from sweep.core.train import trace
 from tests.core.paper import descend_literally, reference_data, sphere
+from tests.core.stepping.steps import dense_step
 
 
 @pytest.mark.parametrize(("samples", "dim"), [(12, 3), (6, 9)])

@@ -12,7 +12,7 @@ from sweep import Setting, StopReason, Verdict
 from sweep.core.deciding.descent import Descent
 from sweep.core.deciding.pinning import pin
 from sweep.core.descend import descend
-from sweep.core.model.gram import network_gram
+from sweep.core.model.activations import network_gram
 from sweep.core.model.network import weight_movement
 from sweep.core.model.problem import make_problem
 from sweep.core.model.start import draw_start, start_from
@@ -68,7 +68,7 @@ def test_leaps_keep_the_network_and_its_kernels_true(samples, dim, width, biases
     np.testing.assert_allclose(network.preactivations, start.preactivations + moved, atol=1e-6)
     outputs = start.output @ np.maximum(network.preactivations, 0) + biases * network.pushed.sum()
     np.testing.assert_allclose(network.residual, outputs - problem.y, atol=1e-6)
-    gram = network_gram(network.preactivations >= 0, start.output)
+    gram = network_gram(network.preactivations, start.output)
     np.testing.assert_allclose(network.gram, gram, atol=1e-12)
     sliding = np.zeros(moved.shape, bool)
     for row, listed, count in zip(sliding, *leaper.sliding, strict=True):

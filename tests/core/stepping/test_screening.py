@@ -10,21 +10,25 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import sweep
+from sweep.core.compiling.jit import compiled
 from sweep.core.deciding.descent import Descent
-from sweep.core.model.gram import network_gram
+from sweep.core.model.activations import network_gram
+from sweep.core.model.marks import no_marks
 from sweep.core.model.network import build_network
 from sweep.core.model.problem import make_problem
 from sweep.core.model.setting import Setting
 from sweep.core.model.start import draw_start, start_from
 from sweep.core.options import RunOptions
 from sweep.core.stepping.costs import estimate_costs
-from sweep.core.stepping.dense import dense_step, empty_move
-from sweep.core.stepping.screening.epoch import close_epoch, open_epoch, propose_path
-from sweep.core.stepping.screening.verification import add_missed, is_clear
+from sweep.core.stepping.movement import empty_move, work_out
+from sweep.core.stepping.screening.epoch import close_epoch, open_epoch
+from sweep.core.stepping.screening.scratch import empty_scratch
+from sweep.core.stepping.screening.verification import are_clear, mark_missed
 from sweep.core.stepping.screening.walk import walk
 from sweep.core.stepping.stepper import Pause
 from sweep.core.train import trace
 from tests.core.paper import descend_literally, sphere
+from tests.core.stepping.steps import dense_step
 
 ANYWHERE = Pause(1e-290, np.inf, 1.0)
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=120)
@@ -67,6 +71,9 @@ def comparable_steps(problem, start, eta, steps):
     nudged = literal(problem, start, eta, steps, start.hidden * (1 + 1e-14))[0]
     with np.errstate(all="ignore"):
         sound = (losses > 1e-10 * losses[0]) & (losses < 1e100) & (abs(nudged / losses - 1) < 1e-9)
+    # If all neurons die in a blow-up, the loss collapses, and increments keep the peak's rounding.
+    peaks = np.maximum.accumulate(losses)
+    sound &= (peaks < 1e6 * losses[0]) | (losses > 1e-6 * peaks)
     return int(np.argmin([*sound, False])) - 1
 
 
@@ -88,27 +95,34 @@ def test_a_run_equals_the_literal_equations(samples, dim, width, fraction, biase
     assert run.weights.output_bias == pytest.approx(output_bias, rel=1e-7, abs=scale)
 
 
+@compiled(allocates=True)
+def take_verified_epoch(network, move, marks, scratch, budget, losses):
+    count = 0
+    while True:
+        epoch = open_epoch(network, marks, count)
+        path = walk(network, epoch, budget, ANYWHERE, losses)
+        work_out(network, path.push, move)
+        count = mark_missed(network, epoch, path, move.shift, marks, 10**9, scratch)
+        if count == epoch.watched:
+            close_epoch(network, epoch, path, move, scratch)
+            return len(path.speeds)
+
+
 @seeded
 @cases
+@example(samples=21, dim=3, width=7, fraction=0.8, biases=True, seed=0)
+@example(samples=35, dim=20, width=40, fraction=0.3, biases=True, seed=0)
 def test_an_epoch_is_exact_once_verified(samples, dim, width, fraction, biases, seed):
     """Whatever the cost model would choose, and with no guess to hide a lax verification."""
     problem, start, eta = make_case(samples, dim, width, fraction, biases, seed)
     steps = max(comparable_steps(problem, start, eta, 40), 1)
     network = build_network(problem, start, eta)
-    move = empty_move(network)
-    room = np.empty(start.preactivations.size + 2 * samples, np.int64)
-    watched, losses = room[:0].copy(), np.empty(steps)
+    marks, losses = no_marks(network), np.empty(steps)
     budget = 1e6 * network.time_step * np.linalg.norm(start.residual)  # cuts only a blow-up
-    while True:
-        epoch = open_epoch(network, watched)
-        path = walk(network, epoch, budget, ANYWHERE, losses)
-        propose_path(network, epoch, path, move)
-        needed = add_missed(network, watched, path, move.shift, room)
-        if needed == len(watched):
-            break
-        watched = room[:needed].copy()
-    close_epoch(network, epoch, path, move)
-    steps = len(path.speeds)
+    steps = take_verified_epoch(
+        network, empty_move(network), marks, empty_scratch(problem.samples), budget, losses
+    )
+    watched = np.flatnonzero(np.unpackbits(marks, axis=1, count=problem.samples, bitorder="little"))
 
     dense, flipped = build_network(problem, start, eta), np.zeros(start.preactivations.shape, bool)
     for _ in range(steps):
@@ -117,14 +131,14 @@ def test_an_epoch_is_exact_once_verified(samples, dim, width, fraction, biases, 
     assert set(np.flatnonzero(flipped)) <= set(watched)
     expected = literal(problem, start, eta, steps)[0]
     np.testing.assert_allclose(losses[:steps], expected[1:], rtol=1e-6, atol=1e-12 * expected[0])
-    gram = network_gram(network.preactivations >= 0, start.output)
+    gram = network_gram(network.preactivations, start.output)
     np.testing.assert_allclose(network.gram, gram, atol=1e-12)
 
 
 def test_a_clear_pair_cannot_reach_zero_within_its_bounds():
     rng, fraction, cleared = np.random.default_rng(0), np.linspace(0, 1, 201), 0
     for before, move, bend, stray in rng.uniform([-1, -1, 0, 0], [1, 1, 4, 0.3], (2000, 4)):
-        if is_clear(before, move, bend, stray):
+        if are_clear(*np.full((8, 4), [before, move, bend, stray]).T):
             chord = np.sign(before) * (before + fraction * move)
             assert (chord > fraction * (1 - fraction) * bend + stray).all()
             cleared += 1

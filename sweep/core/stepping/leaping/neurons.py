@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.core.jit import compiled, compiled_without_allocation
+from sweep.core.compiling.jit import compiled, inner
+from sweep.core.model.activations import add_output_change, spread_push
 from sweep.core.model.network import Network
-from sweep.core.stepping.dense import relu_change, spread_push
 from sweep.core.stepping.leaping.shares import Members, no_members, settle_shares
 from sweep.core.stepping.leaping.sliding import SlidingSets, Span, empty_span, no_sliding
 
@@ -54,7 +54,7 @@ def empty_scratch(network: Network) -> Scratch:
     return Scratch(shift, no_members(samples), span, np.empty_like(span.samples))
 
 
-@compiled
+@compiled(allocates=True, long_loops=True)
 def land(
     network: Network, sliding: SlidingSets, push: Floats, landing: Landing, scratch: Scratch
 ) -> Floats:
@@ -78,7 +78,7 @@ def land(
     return change
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def land_block(
     network: Network,
     sliding: SlidingSets,
@@ -94,13 +94,13 @@ def land_block(
         shift, weight = scratch.shift[neuron - first], network.output[neuron]
         before, after = network.preactivations[neuron], landing.preactivations[neuron]
         count = move_members(network, sliding, push, neuron, shift, scratch)
+        add_output_change(change, weight, before, shift)
         for sample in range(len(push)):
-            change[sample] += weight * relu_change(before[sample], shift[sample])
             after[sample] = before[sample] + shift[sample]
         note_members(network, sliding, neuron, count, scratch.members, landing)
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def move_members(
     network: Network,
     sliding: SlidingSets,
@@ -148,7 +148,7 @@ def move_members(
             sample += 1
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def note_members(
     network: Network,
     sliding: SlidingSets,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.core.jit import compiled_without_allocation
+from sweep.core.compiling.jit import inner
 from sweep.core.stepping.leaping.sliding import Span, extend, solve
 
 #: The shares have settled once a sweep changes none by more than this.
@@ -39,7 +39,7 @@ def no_members(samples: int) -> Members:
     return Members(np.empty(samples, np.int64), before, end, pull, share, applied, slides, listed)
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def best_share(before: float, if_off: float, if_on: float) -> tuple[float, bool]:
     """The share of a pair that moves by `if_off` while inactive and by `if_on` while active.
 
@@ -58,7 +58,7 @@ def best_share(before: float, if_off: float, if_on: float) -> tuple[float, bool]
     return (before + if_off) / (if_off - if_on), True  # the far side pushes it back
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def set_share(members: Members, count: int, products: Floats, member: int, share: float) -> None:
     change = (share - members.share[member]) * members.pull[member]
     members.share[member] = share
@@ -67,7 +67,7 @@ def set_share(members: Members, count: int, products: Floats, member: int, share
         members.end[other] += change * products[sample, members.sample[other]]
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def hold_sliding(
     members: Members, count: int, products: Floats, span: Span, held: Integers
 ) -> None:
@@ -98,7 +98,7 @@ def hold_sliding(
         members.slides[released] = False
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def settle_shares(
     members: Members, count: int, products: Floats, span: Span, held: Integers
 ) -> None:

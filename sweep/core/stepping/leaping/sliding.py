@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.core.jit import compiled_without_allocation
+from sweep.core.compiling.jit import inner
 
 #: An input lies in the span of others if what is left of its squared norm is below this share.
 DEPENDENT = 1e-11
@@ -45,7 +45,7 @@ def empty_span(samples: int, columns: int) -> Span:
     return Span(np.empty(size, np.int64), np.empty((size, size)), np.empty(size))
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def extend(span: Span, size: int, products: Floats, sample: int) -> int:
     """Add a sample to the first `size` of the span, unless they span it already. Give the size."""
     samples, factor = span.samples, span.factor
@@ -62,7 +62,7 @@ def extend(span: Span, size: int, products: Floats, sample: int) -> int:
     return size + 1
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def solve(span: Span, size: int) -> None:
     """Multiply `span.solution` by the inverse of K on the span's first `size` samples."""
     factor, solution = span.factor, span.solution

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.linalg.blas import dsyrk
 
 from sweep.core.arrays import Booleans, Floats, Integers
-from sweep.core.jit import compiled, compiled_without_allocation
+from sweep.core.compiling.jit import compiled, inner
 from sweep.core.model.network import Network
 from sweep.core.stepping.leaping.neurons import Landing
 from sweep.core.stepping.leaping.sliding import SlidingSets, Span, extend, solve
@@ -58,7 +58,7 @@ def update_kernels(
     changes.flipped.fill(False)
 
 
-@compiled
+@compiled(allocates=True, long_loops=True)
 def add_halves(total: Floats, half: Floats, rows: Booleans) -> None:
     """Add half + halfᵀ to `total`, and clear `half`. Only these of its rows are not zero."""
     for i in range(len(total)):
@@ -70,7 +70,7 @@ def add_halves(total: Floats, half: Floats, rows: Booleans) -> None:
                 half[i, j] = 0.0
 
 
-@compiled
+@compiled(allocates=True, long_loops=True)
 def gather(
     network: Network,
     sliding: SlidingSets,
@@ -129,7 +129,7 @@ def gather(
     return len(neurons), released, pinned
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def pin_others(
     products: Floats,
     span: Span,
@@ -156,7 +156,7 @@ def pin_others(
     return used
 
 
-@compiled_without_allocation
+@inner(long_loops=True)
 def project_out(products: Floats, span: Span, size: int, sample: int, row: Floats) -> None:
     """Set `row` to this sample's row of K, with the span's first `size` inputs projected out."""
     for place in range(size):

@@ -4,97 +4,121 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sweep.core.arrays import Floats, Indices, Integers
-from sweep.core.jit import accumulate, compiled
-from sweep.core.model.gram import kernel
+from sweep.core.arrays import Floats, Indices
+from sweep.core.compiling.jit import inner
+from sweep.core.compiling.lanes import LANES, add_padded, load, store, store_padded, transpose_tile
+from sweep.core.compiling.vectors import aligned_empty, aligned_zeros, fill, padded
+from sweep.core.model.activations import if_active, kernel_entries
+from sweep.core.model.marks import Marks, list_marks
 from sweep.core.model.network import Network
-from sweep.core.stepping.dense import Move, move_weights, spread_push, work_out
+from sweep.core.stepping.movement import Move, Push, apply_move
+from sweep.core.stepping.screening.scratch import Scratch
+from sweep.core.stepping.screening.siblings import Siblings, find_siblings
 
-kernel_entry = compiled(kernel)
+#: The entries of a tile: eight rows of eight.
+TILE = LANES * LANES
 
 
 class Epoch(NamedTuple):
-    """P watched pairs and what their steps need, as the module `walk` defines it.
+    """The watched pairs and what their steps need, as the module `walk` defines it.
 
-    Idle pairs pad P to whole vectors.
+    Idle pairs pad their number to P, and idle samples pad m to M, both multiples of eight.
     """
 
-    neuron: Indices  #: k, without the padding
+    watched: int  #: how many pairs are not idle
+    neuron: Indices  #: k, (P,)
     sample: Indices  #: i, (P,)
     weight: Floats  #: aₖ, (P,)
     opening: Floats  #: zₚ when the epoch opened, (P,)
     own_product: Floats  #: K[i, i], (P,)
-    matrix: Floats  #: [V | T], (m, P + m) with m padded too, where T + Tᵀ = Θ⁰ and T is triangular
+    siblings: Siblings
+    #: The (M, P + M) matrix [V | T], where T + Tᵀ = Θ⁰, tile by tile along its rows. T has no
+    #: tiles above its diagonal, and those are left out.
+    tiles: Floats
 
 
 class Path(NamedTuple):
     """Where an epoch's steps led."""
 
-    history: Floats  #: at each step the P values aₖ·gₚ and then u, (steps, P + m) padded
+    history: Floats  #: at each step the P values aₖ·gₚ and then u, (steps, P + M)
     speeds: Floats  #: ‖u‖ at each step, (steps,)
     arc: float  #: Σ‖u‖
-    flipped_push: Floats  #: aₖ·Σgₚ, (P,)
-    pushed: Floats  #: Σu, (m,)
-    residual: Floats
+    push: Push  #: what it does to the whole network, if no unwatched pair flipped on it
+    gaps: Floats  #: room for the verification, (P + M,)
+    totals: Floats  #: the sum of `history` over the steps: aₖ·Σgₚ and then Σu, (P + M,)
+    residual: Floats  #: (M,)
     closing: Floats  #: zₚ, (P,)
 
 
-@compiled
-def open_epoch(network: Network, watched: Integers) -> Epoch:
-    preactivations, products = network.preactivations, network.products
-    samples = len(products)
-    pairs, rows = -(-len(watched) // 4) * 4, -(-samples // 4) * 4
-    neuron, sample = np.empty(len(watched), np.uint64), np.empty(pairs, np.uint64)
-    weight, opening, own_product = np.zeros(pairs), np.zeros(pairs), np.zeros(pairs)
-    matrix = np.zeros((rows, pairs + rows))
-    for pair in range(len(watched)):
-        k, i = watched[pair] // samples, watched[pair] % samples
-        neuron[pair], sample[pair] = k, i
-        weight[pair] = output = network.output[k]
-        opening[pair], own_product[pair] = preactivations[k, i], products[i, i]
-        for other in range(samples):
-            matrix[other, pair] = output * products[i, other] * (preactivations[k, other] >= 0)
-    for pair in range(len(watched), pairs):
-        sample[pair] = pair % samples
-    for i in range(samples):
-        for other in range(i + 1):
-            entry = kernel_entry(products[i, other], network.gram[i, other], network.bias_term)
-            matrix[i, pairs + other] = entry
-        matrix[i, pairs + i] /= 2
-    return Epoch(neuron, sample, weight, opening, own_product, matrix)
+@inner(allocates=True)
+def open_epoch(network: Network, marks: Marks, watched: int) -> Epoch:
+    """Take out the marked pairs, of which there are `watched`."""
+    samples = len(network.residual)
+    pairs, groups = padded(watched), padded(samples) // LANES
+    neuron, sample = np.empty(pairs, np.uint64), np.empty(pairs, np.uint64)
+    list_marks(marks, neuron, sample)
+    weight, opening, own_product = aligned_zeros(pairs), aligned_zeros(pairs), aligned_zeros(pairs)
+    for pair in range(watched):
+        k, i = neuron[pair], sample[pair]
+        weight[pair], opening[pair] = network.output[k], network.preactivations[k, i]
+        own_product[pair] = network.products[i, i]
+    for pair in range(watched, pairs):
+        neuron[pair], sample[pair] = 0, pair % samples
+    siblings = find_siblings(neuron, sample, watched, network.products)
+    tiles = aligned_empty(TILE * (groups * pairs // LANES + groups * (groups + 1) // 2))
+    epoch = Epoch(watched, neuron, sample, weight, opening, own_product, siblings, tiles)
+    fill_tiles(network, epoch)
+    return epoch
 
 
-@compiled
-def propose_path(network: Network, epoch: Epoch, path: Path, move: Move) -> None:
-    """Work out how the path moves the whole network, if no unwatched pair flipped on it."""
-    spread_push(network.preactivations, network.output, path.pushed, move.spread)
-    for pair in range(len(epoch.neuron)):
-        move.spread[epoch.neuron[pair], epoch.sample[pair]] += path.flipped_push[pair]
-    work_out(network, move)
+@inner()
+def fill_tiles(network: Network, epoch: Epoch) -> None:
+    products, tiles, samples = network.products, epoch.tiles, len(network.residual)
+    place = 0
+    for top in range(0, samples, LANES):
+        for left in range(0, len(epoch.weight), LANES):
+            for pair in range(left, left + LANES):
+                values = load(network.preactivations, (epoch.neuron[pair], top), 0.0)
+                entries = epoch.weight[pair] * load(products, (epoch.sample[pair], top), 0.0)
+                store_padded(tiles, place, if_active(values, entries))
+                place += LANES
+            transpose_tile(tiles, place - TILE)
+        for left in range(0, top + LANES, LANES):
+            share = 0.5 if left == top else 1.0
+            for row in range(top, top + LANES):
+                store_padded(tiles, place, 0.0)
+                if row < samples:
+                    at = (row, left)
+                    product, gram = load(products, at, 0.0), load(network.gram, at, 0.0)
+                    entries = share * kernel_entries(product, gram, network.bias_term)
+                    store(tiles[: place + samples - left], place, entries)
+                place += LANES
 
 
-@compiled
-def close_epoch(network: Network, epoch: Epoch, path: Path, move: Move) -> None:
+@inner()
+def close_epoch(network: Network, epoch: Epoch, path: Path, move: Move, scratch: Scratch) -> None:
     """Accept the proposed path, and bring 𝒢 up to the new activations."""
     preactivations, samples = network.preactivations, len(network.residual)
     for i in range(samples):
         network.residual[i] = path.residual[i]
-    accumulate(preactivations.ravel(), move.shift.ravel())
-    move_weights(network, move, path.pushed)
+    apply_move(network, path.push, move)
 
     # The watched pairs take their new values one at a time, each changing a row and a column.
-    for pair in range(len(epoch.neuron)):
+    for pair in range(epoch.watched):
         preactivations[epoch.neuron[pair], epoch.sample[pair]] = epoch.opening[pair]
-    half_change = np.zeros((samples, samples))
-    for pair in range(len(epoch.neuron)):
+    half_change = scratch.square
+    for i in range(samples):
+        fill(half_change[i], 0.0)
+    for pair in range(epoch.watched):
         k, i, weight = epoch.neuron[pair], epoch.sample[pair], epoch.weight[pair]
         preactivations[k, i] = path.closing[pair]
         flipped = int(path.closing[pair] >= 0) - int(epoch.opening[pair] >= 0)
         if flipped:
-            square = flipped * weight**2
-            for other in range(samples):
-                half_change[i, other] += square if preactivations[k, other] >= 0 else 0.0
-            half_change[i, i] -= weight**2 / 2
-    for i in range(samples):
-        for j in range(samples):
+            square = flipped * weight * weight
+            for other in range(0, samples, LANES):
+                change = if_active(load(preactivations, (k, other), 0.0), square)
+                add_padded(half_change, (i, other), change)
+            half_change[i, i] -= weight * weight / 2
+    for i in range(np.uint64(samples)):
+        for j in range(np.uint64(samples)):
             network.gram[i, j] += half_change[i, j] + half_change[j, i]

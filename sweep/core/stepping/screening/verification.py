@@ -14,119 +14,142 @@ import math
 
 import numpy as np
 
-from sweep.core.arrays import Floats, Integers
-from sweep.core.jit import compiled, compiled_sums, set_apart
+from sweep.core.arrays import Floats
+from sweep.core.compiling.jit import inner
+from sweep.core.compiling.lanes import (
+    ALL_LANES,
+    LANES,
+    Bits,
+    Lanes,
+    above,
+    add_product,
+    at_least,
+    greater,
+    lesser,
+    load,
+    load_padded,
+    lowest_bit,
+    repeated,
+    store_padded,
+    where,
+)
+from sweep.core.compiling.vectors import dot, signed
+from sweep.core.model.activations import if_active
+from sweep.core.model.marks import Marks, mark
 from sweep.core.model.network import Network
-from sweep.core.stepping.screening.epoch import Path
+from sweep.core.stepping.screening.epoch import Epoch, Path
+from sweep.core.stepping.screening.scratch import Scratch
 
 
-@compiled
-def add_missed(
-    network: Network, watched: Integers, path: Path, shift: Floats, room: Integers
+@inner()
+def mark_missed(
+    network: Network,
+    epoch: Epoch,
+    path: Path,
+    shift: Floats,
+    marks: Marks,
+    most: int,
+    scratch: Scratch,
 ) -> int:
-    """Put in `room` the watched pairs and all others that touched zero, and count them.
+    """Add to the epoch's `marks` the other pairs that touched zero, and count all that are marked.
 
-    `shift` is the proposed change of Z. The count is len(room) if they do not fit.
+    `shift` is the proposed change of Z. The search ends when the count reaches `most`.
     """
     preactivations, products = network.preactivations, network.products
-    samples = len(products)
-    pair_strays, push_bends = deviations(path)
-    bend, stray = np.zeros(samples), np.zeros(samples)
-    for other in range(samples):
-        for sample in range(samples):
-            bend[sample] += abs(products[other, sample]) * push_bends[other]
+    samples, pairs = len(products), len(epoch.weight)
+    gaps, bend, response = path.gaps, scratch.first, scratch.second
+    find_gaps(path, pairs)
+    for i in range(0, samples, LANES):
+        bent = repeated(0.0)
+        for other in range(samples):
+            bent = add_product(bent, abs(load(products, (other, i), 0.0)), gaps[pairs + other])
+        store_padded(bend, i, bent)
 
-    count = last = 0
+    count, last = epoch.watched, 0
     for neuron in range(len(preactivations)):
-        if count + samples >= len(room):
-            return len(room)
-        weight, first, base = abs(network.output[neuron]), last, neuron * samples
-        while last < len(watched) and watched[last] < base + samples:
-            other = watched[last] - base
-            for sample in range(samples):
-                stray[sample] += abs(products[other, sample]) * pair_strays[last]
-            stray[other] = math.inf  # a watched pair never counts as clear
+        weight, first = abs(network.output[neuron]), last
+        while last < epoch.watched and signed(epoch.neuron[last]) == neuron:
             last += 1
-
-        clear = 0
-        for i in range(samples):
-            clear += is_clear(
-                preactivations[neuron, i], shift[neuron, i], weight * bend[i], stray[i]
+        for byte in range(marks.shape[1]):
+            i, stray = LANES * byte, repeated(0.0)
+            for pair in range(first, last):
+                sizes = abs(load(products, (epoch.sample[pair], i), 0.0))
+                stray = add_product(stray, sizes, gaps[pair])
+            before, move = (
+                load(preactivations, (neuron, i), math.inf),
+                load(shift, (neuron, i), 0.0),
             )
-        if clear == samples:
-            continue
-        following = first
-        for i in range(samples):
-            if following < last and watched[following] == base + i:
-                following += 1
-            elif (
-                # The first test spares the second where only the watched pairs were not clear.
-                clear == samples - (last - first)
-                or is_clear(preactivations[neuron, i], shift[neuron, i], weight * bend[i], stray[i])
-                or retrace(network, path, base + i, shift[neuron, i], watched, first, last)
-            ):
-                continue
-            room[count] = base + i
-            count += 1
-        for i in range(samples):
-            stray[i] = 0.0
+            clear = are_clear(before, move, weight * load_padded(bend, i), stray)
+            doubtful = ALL_LANES & ~(clear | marks[neuron, byte])
+            while doubtful:
+                sample = i + lowest_bit(doubtful)
+                doubtful &= doubtful - 1
+                if sample < samples and not retrace(
+                    network, epoch, path, shift, (neuron, sample), (first, last), response
+                ):
+                    mark(marks, neuron, sample)
+                    count += 1
+                    if count >= most:
+                        return count
     return count
 
 
-@compiled
-def is_clear(before: float, move: float, bend: float, stray: float) -> bool:
-    """The test 3p + q > bend, for a pair that went from `before` to `before` + `move`."""
-    side = math.copysign(1.0, before)
-    start, end = side * before - stray, side * (before + move) - stray
-    return (start > 0) & (end > 0) & (start + end + 2 * (start if start < end else end) > bend)
+@inner()
+def are_clear(before: Lanes, move: Lanes, bend: Lanes, stray: Lanes) -> Bits:
+    """The test 3p + q > bend, for pairs that went from `before` to `before` + `move`."""
+    start = abs(before) - stray
+    end = start + where(at_least(before, 0.0), move, -move)
+    nearer = lesser(start, end)
+    return above(nearer, 0.0) & above(add_product(start + end, 2.0, nearer), bend)
 
 
-@compiled
-def deviations(path: Path) -> tuple[Floats, Floats]:
-    """How far each aₖ·Σgₚ strayed from its chord, and how much each entry of Σu bent."""
-    history, speeds = path.history, path.speeds
-    flipped_push, pushed = path.flipped_push, path.pushed
-    pairs, samples = len(flipped_push), len(pushed)
-    pair_gaps, strays = np.zeros(pairs), np.zeros(pairs)
-    push_gaps, bends = np.zeros(samples), np.zeros(samples)
-    walked = 0.0
-    for step in range(len(speeds) - 1):
-        fraction = speeds[step] / path.arc
-        walked += fraction
-        to_bend = 1 / abs(walked * (1 - walked))
-        for pair in range(pairs):
-            pair_gaps[pair] = gap = (
-                pair_gaps[pair] + history[step, pair] - fraction * flipped_push[pair]
-            )
-            strays[pair] = np.fmax(abs(gap), strays[pair])
-        for i in range(samples):
-            push_gaps[i] += history[step, np.uint64(pairs + i)] - fraction * pushed[i]
-            bends[i] = np.fmax(bends[i], abs(push_gaps[i]) * to_bend)
-    return strays, bends
+@inner()
+def find_gaps(path: Path, pairs: int) -> None:
+    """How far each aₖ·Σgₚ strayed from its chord, and then how much each entry of Σu bent."""
+    history, per_arc = path.history, 1 / path.arc
+    for column in range(0, len(path.gaps), LANES):
+        slope = -per_arc * load_padded(path.totals, column)
+        gap = largest = repeated(0.0)
+        walked = 0.0
+        for step in range(len(history) - 1):
+            speed = path.speeds[np.uint64(step)]
+            gap = gap + add_product(load_padded(history, (step, column)), speed, slope)
+            if column < pairs:
+                largest = greater(abs(gap), largest)
+            else:
+                walked += speed * per_arc
+                largest = greater(abs(gap) / abs(walked * (1 - walked)), largest)
+        store_padded(path.gaps, column, largest)
 
 
-@compiled_sums
+@inner()
 def retrace(
-    network: Network, path: Path, pair: int, shift: float, watched: Integers, first: int, last: int
+    network: Network,
+    epoch: Epoch,
+    path: Path,
+    shift: Floats,
+    pair: tuple[int, int],
+    siblings: tuple[int, int],
+    response: Floats,
 ) -> bool:
-    """Whether a pair kept its activation throughout; watched[first:last] are on its neuron."""
-    samples, pairs = len(path.pushed), len(path.flipped_push)
-    neuron, sample = pair // samples, pair % samples
-    response, value = set_apart(samples), network.preactivations[neuron, sample]
-    products, was_active = network.products[sample], value >= 0
-    for other in range(samples):
-        active = network.preactivations[neuron, other] >= 0
-        response[other] = network.output[neuron] * products[other] * active
-    history = path.history
-    for step in range(len(history)):
-        move = 0.0
-        for other in range(samples):
-            move += response[other] * history[step, np.uint64(pairs + other)]
+    """Whether a pair kept its activation throughout.
+
+    `siblings` is the range of the watched pairs on its neuron, and `response` is room for its V.
+    """
+    (neuron, sample), (first, last), products = pair, siblings, network.products
+    for i in range(0, len(response), LANES):
+        entries = network.output[neuron] * load(products, (sample, i), 0.0)
+        store_padded(
+            response, i, if_active(load(network.preactivations, (neuron, i), 0.0), entries)
+        )
+    value = before = network.preactivations[neuron, sample]
+    for step in range(len(path.history)):
+        factors = path.history[step]
+        move = dot(response, factors[len(epoch.weight) :])
         for sibling in range(first, last):
-            move += products[watched[sibling] - neuron * samples] * history[step, sibling]
+            move += products[sample, epoch.sample[sibling]] * factors[sibling]
         value += move
-        if not (value >= 0 if was_active else value < 0):
+        if not (value >= 0 if before >= 0 else value < 0):
             return False
     # The rebuilt Z must agree, as rounding could leave it on the other side.
-    value = network.preactivations[neuron, sample] + shift
-    return (value >= 0) == was_active
+    return (before + shift[neuron, sample] >= 0) == (before >= 0)

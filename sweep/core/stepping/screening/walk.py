@@ -10,119 +10,164 @@ watched pair p = (k, i). While no other pair flips, with gₚ = (sₚ − s⁰�
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from sweep.core.arrays import Floats, Indices
-from sweep.core.jit import accumulate, compiled, compiled_sums, dot, set_apart
+from sweep.core.arrays import Floats
+from sweep.core.compiling.jit import inner
+from sweep.core.compiling.lanes import (
+    LANES,
+    Lanes,
+    add_padded,
+    add_product,
+    eight_from,
+    gather,
+    load_padded,
+    repeated,
+    scatter,
+    store_padded,
+    total,
+    totals,
+)
+from sweep.core.compiling.vectors import (
+    add_multiple,
+    aligned_empty,
+    aligned_zeros,
+    dot,
+    fill,
+    padded,
+)
+from sweep.core.model.activations import if_active, relu_change
 from sweep.core.model.network import Network
-from sweep.core.stepping.dense import relu_change
-from sweep.core.stepping.screening.epoch import Epoch, Path
+from sweep.core.stepping.movement import Push
+from sweep.core.stepping.screening.epoch import TILE, Epoch, Path
+from sweep.core.stepping.screening.siblings import moves_by_siblings
+from sweep.core.stepping.screening.tally import Tally, make_tally, sums_of
 from sweep.core.stepping.stepper import Pause
 
 
-class Siblings(NamedTuple):
-    """Each way to choose two watched pairs of the same neuron. A flip of one moves the other."""
+class Walker(NamedTuple):
+    """The state from step to step, and room for one step's work."""
 
-    first: Indices
-    second: Indices
-    product: Floats  #: K[i, i′]
-
-
-@compiled
-def find_siblings(epoch: Epoch, products: Floats) -> Siblings:
-    neuron, sample = epoch.neuron, epoch.sample
-    total = earlier = 0
-    for pair in range(1, len(neuron)):
-        earlier = earlier + 1 if neuron[pair - 1] == neuron[pair] else 0
-        total += earlier
-    first, second, product = np.empty(total, np.uint64), np.empty(total, np.uint64), np.empty(total)
-    # Ordered by distance, so that consecutive entries seldom wait for each other's sums.
-    entry = distance = 0
-    while entry < total:
-        distance += 1
-        for pair in range(distance, len(neuron)):
-            if neuron[pair - distance] == neuron[pair]:
-                first[entry], second[entry] = pair - distance, pair
-                product[entry] = products[sample[pair - distance], sample[pair]]
-                entry += 1
-    return Siblings(first, second, product)
+    residual: Floats  #: (M,)
+    closing: Floats  #: zₚ, (P,)
+    sums: Floats  #: the `totals` of `Path`
+    shift: Floats  #: the Δzₚ, and then Tᵀu, (P + M,)
+    unforeseen: Tally  #: the aₖ·(Δrelu(zₚ) − s⁰ₚ·Δzₚ)
+    history: Floats  #: M zeros, and then the `history` of `Path`, flattened
 
 
-@compiled
+@inner(allocates=True)
 def walk(network: Network, epoch: Epoch, budget: float, pause: Pause, losses: Floats) -> Path:
     """Step until `losses` is full, the arc passes `budget` or `pause` says to stop."""
-    _, sample, weight, opening, own_product, matrix = epoch
-    first, second, product = find_siblings(epoch, network.products)
-    pairs, rows, samples = len(weight), len(matrix), len(network.residual)
-    residual, closing, totals = np.zeros(rows), opening.copy(), np.zeros(pairs + rows)
-    accumulate(residual[:samples], network.residual)
-    factors, shift, scratch = np.zeros(pairs + rows), set_apart(pairs + rows), np.zeros(pairs)
-    push, residual_shift = factors[pairs:], shift[pairs:]  # factors holds aₖ·gₚ and then u
-    history, speeds = np.empty((len(losses), pairs + rows)), np.empty(len(losses))
-    time_step, ceiling, square = network.time_step, pause.ceiling, dot(residual, residual)
+    samples, pairs, most = len(network.residual), len(epoch.weight), len(losses)
+    rows, columns = padded(samples), pairs + padded(samples)
+    walker = Walker(
+        aligned_zeros(rows),
+        aligned_zeros(pairs),
+        aligned_zeros(columns),
+        aligned_empty(columns),
+        make_tally(epoch.sample, samples),
+        aligned_empty(rows + most * columns),
+    )
+    speeds = aligned_empty(most)
+    steps, arc = keep_stepping(network, epoch, walker, budget, pause, speeds, losses)
+    residual, closing, sums, spare, _, history = walker
+    push = Push(sums[pairs:], epoch.neuron, epoch.sample, sums[: epoch.watched])
+    taken = history[rows : rows + steps * columns].reshape(steps, columns)
+    return Path(taken, speeds[:steps], arc, push, spare, sums, residual, closing)
+
+
+@inner()
+def keep_stepping(
+    network: Network,
+    epoch: Epoch,
+    walker: Walker,
+    budget: float,
+    pause: Pause,
+    speeds: Floats,
+    losses: Floats,
+) -> tuple[int, float]:
+    """The steps of `walk`. It returns their number and their arc."""
+    add_multiple(walker.residual, 1.0, network.residual)
+    add_multiple(walker.closing, 1.0, epoch.opening)
+    fill(walker.history[: len(walker.residual)], 0.0)
+    ceiling, square = pause.ceiling, dot(network.residual, network.residual)
     steps, arc = 0, 0.0
-
     while steps < len(losses) and arc < budget:
-        speeds[steps] = speed = time_step * math.sqrt(square)
+        speeds[steps] = speed = network.time_step * math.sqrt(square)
         arc += speed
-        for pair in range(pairs):
-            scratch[pair] = residual[sample[pair]]
-        for i in range(rows):
-            push[i] = -time_step * residual[i]
-        for pair in range(pairs):
-            flipped = (1.0 if closing[pair] >= 0 else 0.0) - (1.0 if opening[pair] >= 0 else 0.0)
-            factors[pair] = factor = weight[pair] * flipped * -time_step * scratch[pair]
-            shift[pair] = own_product[pair] * factor
-        for entry in range(len(product)):
-            shift[first[entry]] += product[entry] * factors[second[entry]]
-            shift[second[entry]] += product[entry] * factors[first[entry]]
-        for column in range(pairs + rows):
-            history[steps, column] = factors[column]
-            totals[column] += factors[column]
-
-        multiply_both_ways(matrix, factors, shift, residual)
-        for pair in range(pairs):
-            value, move = closing[pair], shift[pair]
-            foreseen = move if opening[pair] >= 0 else 0.0
-            scratch[pair] = weight[pair] * (relu_change(value, move) - foreseen)
-            closing[pair] = value + move
-        for pair in range(pairs):
-            residual[sample[pair]] += scratch[pair]
-        for i in range(rows):
-            residual[i] += residual_shift[i]
-            residual_shift[i] = 0.0
-        square = dot(residual, residual)
-
-        losses[steps] = loss = square / samples
+        square = take_step(epoch, walker, network.time_step, steps)
+        losses[steps] = loss = square / len(network.residual)
         steps += 1
         ceiling *= pause.factor
         if not pause.floor < loss <= ceiling:
             break
-
-    flipped_push, pushed = totals[:pairs], totals[pairs : pairs + samples]
-    return Path(history[:steps], speeds[:steps], arc, flipped_push, pushed, residual, closing)
+    return steps, arc
 
 
-@compiled_sums
-def multiply_both_ways(matrix: Floats, factors: Floats, shift: Floats, residual: Floats) -> None:
+@inner()
+def take_step(epoch: Epoch, walker: Walker, time_step: float, step: int) -> float:
+    """Fill in a row of the history, move the pairs and the residual, and return ‖r‖²."""
+    residual, closing, sums, shift, unforeseen, history = walker
+    pairs, row = len(closing), len(residual) + step * len(shift)
+    factors = history[row : row + len(shift)]
+    for i in range(0, len(residual), LANES):
+        push = -time_step * load_padded(residual, i)
+        store_padded(factors, pairs + i, push)
+        add_padded(sums, pairs + i, push)
+        store_padded(shift, pairs + i, 0.0)
+    for pair in range(0, pairs, LANES):
+        weight = -time_step * load_padded(epoch.weight, pair)
+        now, then = load_padded(closing, pair), load_padded(epoch.opening, pair)
+        flipped = if_active(now, weight) - if_active(then, weight)
+        factor = flipped * gather(residual, epoch.sample, pair)
+        store_padded(factors, pair, factor)
+        add_padded(sums, pair, factor)
+        store_padded(shift, pair, load_padded(epoch.own_product, pair) * factor)
+
+    multiply_both_ways(epoch.tiles, factors, shift, residual)
+    for pair in range(0, pairs, LANES):
+        value = load_padded(closing, pair)
+        move = load_padded(shift, pair) + moves_by_siblings(
+            epoch.siblings, pair // LANES, history, row + pair
+        )
+        store_padded(closing, pair, value + move)
+        change = relu_change(value, move) - if_active(load_padded(epoch.opening, pair), move)
+        scatter(unforeseen.table, unforeseen.slot, pair, load_padded(epoch.weight, pair) * change)
+
+    squares = repeated(0.0)
+    for i in range(0, len(residual), LANES):
+        change = load_padded(shift, pairs + i) + sums_of(unforeseen, i // LANES)
+        value = load_padded(residual, i) + change
+        store_padded(residual, i, value)
+        squares = add_product(squares, value, value)
+    return total(squares)
+
+
+@inner()
+def multiply_both_ways(tiles: Floats, factors: Floats, shift: Floats, residual: Floats) -> None:
     """shift += matrixᵀ·u and residual += matrix·factors, in one reading of the matrix."""
-    rows = len(matrix)
-    pairs = len(factors) - rows
-    for block in range(rows // 4):
-        i = 4 * block
-        push0, push1 = factors[np.uint64(pairs + i)], factors[np.uint64(pairs + i + 1)]
-        push2, push3 = factors[np.uint64(pairs + i + 2)], factors[np.uint64(pairs + i + 3)]
-        sum0 = sum1 = sum2 = sum3 = 0.0
-        for column in range(pairs + i + 4):
-            entry0, entry1 = matrix[i, column], matrix[i + 1, column]
-            entry2, entry3 = matrix[i + 2, column], matrix[i + 3, column]
-            factor = factors[column]
-            shift[column] += entry0 * push0 + entry1 * push1 + entry2 * push2 + entry3 * push3
-            sum0 += entry0 * factor
-            sum1 += entry1 * factor
-            sum2 += entry2 * factor
-            sum3 += entry3 * factor
-        residual[i] += sum0
-        residual[i + 1] += sum1
-        residual[i + 2] += sum2
-        residual[i + 3] += sum3
+    pairs, place = len(factors) - len(residual), 0
+    for top in range(0, len(residual), LANES):
+        u = eight_from(factors, pairs + top)
+        # The eight rows' sums have a name each, so that they stay in registers.
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = repeated(0.0)
+        for column in range(0, pairs + top + LANES, LANES):
+            f, even, odd = load_padded(factors, column), load_padded(shift, column), repeated(0.0)
+            s0, even = add_row(load_padded(tiles, place), f, u[0], s0, even)
+            s1, odd = add_row(load_padded(tiles, place + LANES), f, u[1], s1, odd)
+            s2, even = add_row(load_padded(tiles, place + 2 * LANES), f, u[2], s2, even)
+            s3, odd = add_row(load_padded(tiles, place + 3 * LANES), f, u[3], s3, odd)
+            s4, even = add_row(load_padded(tiles, place + 4 * LANES), f, u[4], s4, even)
+            s5, odd = add_row(load_padded(tiles, place + 5 * LANES), f, u[5], s5, odd)
+            s6, even = add_row(load_padded(tiles, place + 6 * LANES), f, u[6], s6, even)
+            s7, odd = add_row(load_padded(tiles, place + 7 * LANES), f, u[7], s7, odd)
+            store_padded(shift, column, even + odd)
+            place += TILE
+        add_padded(residual, top, totals((s0, s1, s2, s3, s4, s5, s6, s7)))
+
+
+@inner()
+def add_row(
+    row: Lanes, factors: Lanes, push: float, along: Lanes, down: Lanes
+) -> tuple[Lanes, Lanes]:
+    """Add one row of a tile to the sum along the row, and to the sums down the columns."""
+    return add_product(along, row, factors), add_product(down, row, push)

@@ -8,7 +8,7 @@ import numba
 import pytest
 from numba.core.codegen import JITCPUCodegen
 
-from sweep.core.jit import compiled
+from sweep.core.compiling.jit import compiled
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +20,7 @@ def cache(tmp_path, monkeypatch):
 def compilations(argument=2):
     """Use a function as a new process would, and count how often it had to be compiled."""
 
-    @compiled
+    @compiled()
     def triple(value):
         return 3 * value
 

@@ -1,0 +1,1 @@
+"""How the innermost loops become machine code. Nothing here knows about networks."""
