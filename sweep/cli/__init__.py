@@ -13,6 +13,7 @@ from typer.core import TyperGroup
 
 from sweep.cli import computing, reporting, starting, stores
 from sweep.cli.output import StderrHandler, say
+from sweep.core.garbage import collect_seldom
 from sweep.errors import InputError, SweepError
 
 COMMANDS = (
@@ -90,6 +91,7 @@ def _sweep(
 
 
 def main() -> None:
+    collect_seldom()
     # Redirected output would get the locale's encoding, which may lack η and ε.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -51,8 +51,12 @@ class GridBatch:
     etas_are_relative: bool = False  #: to the stability limit of each run's own draw
 
     def runs(self, shared: Shared, /) -> Iterator[Callable[[OnProgress], _Computed]]:
-        from sweep.core.descend import descend  # Loads Numba, which the driver does not need.
+        # These load Numba, which the driver does not need.
+        from sweep.core.descend import descend
+        from sweep.core.rehearsal import rehearse
 
+        if self.trains.any():
+            rehearse(self.options)
         problem_of = lru_cache(maxsize=1)(partial(problem_at, shared))
         start_of = lru_cache(maxsize=1)(draw_start)
 

@@ -34,7 +34,10 @@ class RareBatch:
     tasks: list[Task]
 
     def runs(self, problem: Shared) -> Iterator[Callable[[OnProgress], PilotResult | Repeat]]:
+        from sweep.core.rehearsal import rehearse  # Loads Numba, which the driver does not need.
+
         assert isinstance(problem, Problem)
+        rehearse(self.tasks[0].options)
         return (partial(_compute, problem, task) for task in self.tasks)
 
     def pack(self, values: list[PilotResult | Repeat]) -> list[PilotResult | Repeat]:

@@ -19,6 +19,8 @@ import dask
 import psutil
 from distributed import Security, Worker
 
+from sweep.core.garbage import collect_seldom
+
 #: Dask's self-measurement, which would take a few percent of every core.
 LEAN = {
     "distributed.worker.profile.enabled": False,
@@ -68,6 +70,7 @@ def _end_with_driver(driver: int, scratch: str) -> None:
 
 
 def _main() -> None:
+    collect_seldom()
     logging.disable()  # The driver reports what goes wrong.
     dask.config.set(LEAN)
     scheduler, security, scratch, driver = pickle.load(sys.stdin.buffer)

@@ -1,0 +1,8 @@
+"""Python's search for reference cycles, in the processes that are sweep's own."""
+
+import gc
+
+
+def collect_seldom() -> None:
+    """Importing and compiling make millions of objects that stay, and each search visits them."""
+    gc.set_threshold(100_000)
