@@ -25,9 +25,13 @@ seeds = {seeds}
 
 [datasets.sphere]
 kind = "sphere"
-samples = 32
-dim = 16
+samples = {samples}
+dim = {dim}
 """
+#: The samples and the dimension.
+SHAPES = [(32, 16), (28, 14), (48, 20)]
+#: Of the runs that sweep ends before the floor, so many of each width are followed on to it.
+FOLLOWED = 100
 
 
 def command_seconds(folder, name, **grid):
@@ -43,21 +47,23 @@ def command_seconds(folder, name, **grid):
     return seconds, sweep.open_cube(store).squeeze(["dataset", "eta"], drop=False)
 
 
-def steps_without_proofs(problem, runs):
-    """The steps that runs of one width take to a violation or the floor."""
-    steps = runs.steps.values.copy()
-    for seed in np.flatnonzero(runs.stop_reason.values == sweep.StopReason.PROVED):
+def steps_to_the_floor(problem, runs):
+    """The steps that the runs of one width take to a violation or the floor."""
+    early = np.isin(runs.stop_reason, [sweep.StopReason.PROVED, sweep.StopReason.SETTLED])
+    followed = []
+    for seed in np.flatnonzero(early)[:FOLLOWED]:
         descent = Descent(problem, draw_start(problem, int(runs.width), seed), 0.3)
         descent.fall(FLOOR * descent.history.initial, until=10**7)
-        steps[seed] = descent.history.steps
-    return steps.sum()
+        followed.append(descent.history.steps)
+    return runs.steps.values[~early].sum() + early.sum() * np.mean(followed or [0])
 
 
-def measure(tiny=False):
-    widths, seeds = ([256], 2) if tiny else ([2**power for power in range(4, 13)], 1000)
+def measure_shape(samples, dim, widths, seeds):
     with tempfile.TemporaryDirectory() as folder:
-        command_seconds(folder, "compiled", widths=[256], seeds=1)
-        ours, cube = command_seconds(folder, "study", widths=widths, seeds=seeds)
+        command_seconds(folder, "compiled", widths=[256], seeds=1, samples=samples, dim=dim)
+        ours, cube = command_seconds(
+            folder, "study", widths=widths, seeds=seeds, samples=samples, dim=dim
+        )
         problem = read_problem(sweep.open_cube(Path(folder, "study.zarr")), "sphere")
         runs = cube[["steps", "stop_reason", "verdict"]].load()
 
@@ -66,17 +72,23 @@ def measure(tiny=False):
     with one_core():
         for width in widths:
             cell = runs.sel(width=width)
-            steps = steps_without_proofs(problem, cell)
-            jax += steps * jax_step_seconds(32, 16, width)
+            steps = steps_to_the_floor(problem, cell)
+            jax += steps * jax_step_seconds(samples, dim, width)
             plain += steps * numpy_step_seconds(problem.x, problem.y, width)
             holding = int((cell.verdict == sweep.Verdict.HOLDS).sum())
             proved = int((cell.stop_reason == sweep.StopReason.PROVED).sum())
-            target = "100" if width >= 256 else "≥ 60" if width == 128 else ""
-            name = f"proved, of {holding} holding runs at width {width}"
-            shares.append(Row(name, 100 * proved / max(holding, 1), "%", target))
+            name = f"  proved, of {holding} holding runs at width {width}"
+            shares.append(Row(name, 100 * proved / max(holding, 1), "%"))
     return [
-        Row("sweep run", ours, "CPU s"),
-        Row("JAX ÷ sweep", jax / ours, "×", "≥ 25"),
-        Row("NumPy loop ÷ sweep", plain / ours, "×"),
+        Row(f"sweep run on {samples} × {dim} data", ours, "CPU s"),
+        Row("  JAX ÷ sweep", jax / ours, "×", "≥ 50"),
+        Row("  NumPy loop ÷ sweep", plain / ours, "×"),
         *shares,
     ]
+
+
+def measure(tiny=False):
+    if tiny:
+        return measure_shape(*SHAPES[0], widths=[256], seeds=2)
+    widths = [2**power for power in range(4, 13)]
+    return [row for shape in SHAPES for row in measure_shape(*shape, widths, seeds=1000)]
