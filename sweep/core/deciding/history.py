@@ -15,6 +15,8 @@ from sweep.core.stepping.stepper import Pause, Stretch
 ROUNDING = 4 * float(np.finfo(float).eps)
 #: A loss this many times its start has diverged.
 BLOW_UP = 1e12
+#: The milestones under this multiple of the initial loss are those of the stages of a tail.
+PAST_THE_FLOOR = 1e-25
 #: Losses are first held against the envelope this many at a time.
 BATCH = 32
 
@@ -99,9 +101,9 @@ class LossHistory:
     def recent_rates(self) -> list[float]:
         """The mean rates of the last two spans between milestones, oldest first.
 
-        A span is one interval at the floor and four at the last depth, to average over more steps.
+        A span is one interval at the floor and five at the last depth, to average over more steps.
         """
-        span = max(len(self.milestones) // 6 - 1, 1)
+        span = 1 + sum(loss < PAST_THE_FLOOR * self.initial for _, loss in self.milestones) // 6
         ends = self.milestones[::-span][:3][::-1]
         return [
             self.rate_of(math.log(loss / later_loss) / (later_step - step))

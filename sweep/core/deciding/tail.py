@@ -1,8 +1,9 @@
 """The rate at which a converged run decays for ever: measured, and predicted as a check."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from sweep.core.deciding.certificate import reach
 from sweep.core.deciding.descent import UNDERFLOW, Descent
@@ -45,14 +46,14 @@ def settle(descent: Descent, rates: tuple[float, ...], stop_below: float = -math
 
     It is followed until it settles `rates`, or is known to fail at the rate `stop_below`.
     """
-    tail = _estimate(descent)
+    tail = _estimate(descent, partial(_modes, descent))
     if tail.settles(rates):
         return tail
     seen, descent = descent.history.rate_high, descent.copy()
-    for _ in stages(descent):
+    for modes in stages(descent):
         if descent.history.diverged:
             return Tail(math.nan, -math.inf, descent.history.rate_high)
-        tail = _estimate(descent)
+        tail = _estimate(descent, modes)
         if tail.settles(rates) or tail.high < stop_below:
             break
     return replace(tail, high=min(tail.high, seen))
@@ -66,22 +67,25 @@ def early_tail(descent: Descent, rates: tuple[float, ...]) -> Tail | None:
     history, fastest = descent.history, max(rates)
     if history.recent_rates()[-1] < fastest:
         return None
-    tail = _estimate(descent)
+    tail = _estimate(descent, partial(_modes, descent))
     return replace(tail, high=history.rate_high) if tail.steady and tail.low >= fastest else None
 
 
-def stages(descent: Descent, last_step: float = math.inf) -> Iterator[None]:
-    """Take a descent on from the floor, and pause at each of the depths."""
-    history = descent.history
+def stages(descent: Descent, last_step: float = math.inf) -> Iterator[Callable[[], Modes]]:
+    """Take a descent on from the floor, and pause at each of the depths.
+
+    There it gives a function that finds the modes, once for the caller and the next stage.
+    """
+    history, modes = descent.history, cache(partial(_modes, descent))
     for depth in DEPTHS:
         floor = max(depth * history.initial, UNDERFLOW)
         if history.loss <= floor or history.steps >= last_step:
             continue
-        remove_rounding(descent.network, _modes(descent), descent.problem.y)
+        remove_rounding(descent.network, modes(), descent.problem.y)
         # A stage adds at most half as many decades, so only a stall uses up these steps.
         until = min(4 * history.steps + 100, last_step)
         descent.fall(floor, until=int(until))
-        yield
+        yield (modes := cache(partial(_modes, descent)))
         if history.loss > floor:
             return
 
@@ -93,7 +97,7 @@ def _modes(descent: Descent) -> Modes:
     return find_modes(network, within_reach(network, reach(network, shrink)))
 
 
-def _estimate(descent: Descent) -> Tail:
+def _estimate(descent: Descent, find: Callable[[], Modes]) -> Tail:
     history = descent.history
     if history.loss == 0:  # an exact fit stays exact
         return Tail(1 / history.rho, history.rate_kept, history.rate_high)
@@ -106,7 +110,7 @@ def _estimate(descent: Descent) -> Tail:
         return Tail(measured, -math.inf, unsteady_high, steady=False)
 
     # The prediction sees what measuring cannot: a slower mode, or a slide, that is yet to come.
-    modes = _modes(descent)
+    modes = find()
     predicted = modes.least_shrink / history.rho
     low = min(measured - doubt, predicted * (1 - allowance), history.rate_kept)
     steady = not modes.any_undamped and (

@@ -21,7 +21,7 @@ class LossCurve:
         self._count = 1
 
     def add(self, stretch: Stretch) -> None:
-        new = stretch.steps > self._steps[-1][-1]
+        new = slice(int(stretch.steps[0] == self._steps[-1][-1]), None)
         steps = stretch.steps[new]
         self._count += len(steps)
         if self._count > MOST_RECORDED_STEPS + 1:
@@ -48,7 +48,9 @@ class LossCurve:
             )
         if len(losses) <= reached:
             losses = Stretch(self._known_steps(), losses).losses_at(np.arange(reached + 1))
-        return range(last_step + 1), np.append(losses, np.full(last_step - reached, beyond))
+        if last_step > reached:
+            losses = np.append(losses, np.full(last_step - reached, beyond))
+        return range(last_step + 1), losses
 
     def _known_steps(self) -> Integers:
         return np.concatenate([np.arange(each.start, each.stop) for each in self._steps])
