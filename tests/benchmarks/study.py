@@ -49,7 +49,7 @@ def command_seconds(folder, name, **grid):
 
 def steps_to_the_floor(problem, runs):
     """The steps that the runs of one width take to a violation or the floor."""
-    early = np.isin(runs.stop_reason, [sweep.StopReason.PROVED, sweep.StopReason.SETTLED])
+    early = np.isin(runs.stop_reason, [sweep.StopReason.PROVED, sweep.StopReason.FAST_TAIL])
     followed = []
     for seed in np.flatnonzero(early)[:FOLLOWED]:
         descent = Descent(problem, draw_start(problem, int(runs.width), seed), 0.3)

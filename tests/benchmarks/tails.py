@@ -18,7 +18,7 @@ from tests.benchmarks.rows import Row
 from tests.core.paper import sphere
 
 RUNS_PER_DATASET = 25
-BY_TAIL = (StopReason.SETTLED, StopReason.CONVERGED)
+BY_TAIL = (StopReason.FAST_TAIL, StopReason.CONVERGED)
 
 
 def small_runs(number):
@@ -98,7 +98,7 @@ def measure(tiny=False):
             counts = count(run for number in numbers for run in runs_of(number))
         rows += [
             Row(f"Runs {name}", counts["runs"], ""),
-            Row("  Settled by their tail before the floor", counts[StopReason.SETTLED], ""),
+            Row("  Ended by a fast tail before the floor", counts[StopReason.FAST_TAIL], ""),
             Row("  Left to their tail at the floor", counts[StopReason.CONVERGED], ""),
             Row("  Undecided", 100 * counts["undecided"] / counts["runs"], "%", "< 1"),
             Row("  Verdicts that later losses contradict", counts["same", "verdicts"], "", "0"),

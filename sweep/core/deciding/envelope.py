@@ -51,11 +51,9 @@ class EnvelopeEvent:
             history.mark()
         converged = not self._levels_ahead
         last = converged or history.steps == options.max_steps
-        may_settle = (
-            options.stop_early and milestone and history.loss <= EARLY_TAIL * history.initial
-        )
+        is_deep = options.stop_early and milestone and history.loss <= EARLY_TAIL * history.initial
         # A proof is always tried before the tail or the step limit ends the run.
-        may_end = last or may_settle
+        may_end = last or is_deep
         if (history.loss <= self._next_try and self._worth_a_try()) or may_end:
             self._proved = max(self._proved, prove(self._descent, self._slowest, last=may_end))
 
@@ -69,8 +67,8 @@ class EnvelopeEvent:
             stop_below = self._slowest if options.stop_early else -math.inf
             tail = settle(self._descent, options.rates if open_rates else (), stop_below)
             return self._conclude(StopReason.CONVERGED, tail)
-        if may_settle and (early := early_tail(self._descent, open_rates)):
-            return self._conclude(StopReason.SETTLED, early)
+        if is_deep and (early := early_tail(self._descent, open_rates)):
+            return self._conclude(StopReason.FAST_TAIL, early)
         return self._conclude(StopReason.STEP_LIMIT) if last else None
 
     def next_pause(self) -> Pause:

@@ -35,7 +35,7 @@ class StopReason(IntEnum):
     FITTED = 8  #: the loss got under the tolerance of a fit
     NOT_FITTED = 9  #: the last step of a fit came first
     DEGENERATE = 10  #: the run drew data that cannot be trained on, so it is undecided
-    SETTLED = 11  #: before the floor, the tail was clear of every rate that was still open
+    FAST_TAIL = 11  #: before the floor, the tail was clearly faster than every rate still open
 
 
 _VERDICTS = np.array([Verdict.UNDECIDED, Verdict.HOLDS, Verdict.FAILS, Verdict.FAILS], np.int8)

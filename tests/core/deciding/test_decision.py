@@ -89,7 +89,7 @@ def test_the_interval_brackets_the_rate_far_past_the_floor(width, eta):
     problem, compared = make_problem(X, Y), 0
     for seed in range(10):
         run = sweep.train(X, Y, width=width, eta=eta, seed=seed)
-        if run.stop_reason in (StopReason.CONVERGED, StopReason.SETTLED, StopReason.PROVED):
+        if run.stop_reason in (StopReason.CONVERGED, StopReason.FAST_TAIL, StopReason.PROVED):
             descent = Descent(problem, draw_start(problem, width, seed), eta)
             descent.fall(1e-100, until=10**6)
             descent.fall(1e-150, until=10**6)

@@ -65,23 +65,23 @@ def test_the_slope_can_rise_to_the_prediction_when_the_last_pair_stops_sliding()
     assert decision.rate_low <= min(largest_rate(descent)) <= decision.rate_high
 
 
-def test_a_run_that_settles_early_keeps_its_rate_to_the_last_depth():
-    settled = 0
+def test_a_run_with_a_fast_tail_keeps_its_rate_to_the_last_depth():
+    stopped = 0
     for run in (*transition_runs(1), *transition_runs(2), *transition_runs(4)):
         descent = Descent(*run)
         decision = decide(descent, RunOptions())
-        if decision.stop_reason == StopReason.SETTLED:
-            settled += 1
+        if decision.stop_reason == StopReason.FAST_TAIL:
+            stopped += 1
             assert decision.verdict == Verdict.HOLDS
             assert math.isnan(decision.rate_proved)
             assert 1e-20 < descent.history.loss / descent.history.initial <= 1e-10
             assert contradictions(decision, *largest_rate(descent)) == (False, False)
-    assert settled >= 5
+    assert stopped >= 5
 
 
-def test_a_run_does_not_settle_early_at_a_rate_that_is_close_to_its_tail():
+def test_a_run_does_not_stop_early_at_a_rate_that_is_close_to_its_tail():
     runs = [(run, decide(Descent(*run), RunOptions())) for run in transition_runs(1)]
-    run, early = next(each for each in runs if each[1].stop_reason == StopReason.SETTLED)
+    run, early = next(each for each in runs if each[1].stop_reason == StopReason.FAST_TAIL)
     for options in (RunOptions(rates=(1.0, early.tail_rate)), RunOptions(stop_early=False)):
         full = decide(Descent(*run), options)
         assert full.stop_reason == StopReason.CONVERGED
