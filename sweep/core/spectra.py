@@ -30,6 +30,8 @@ def spectral_norm(matrix: Floats) -> float:
     """The largest absolute value of an eigenvalue."""
     if len(matrix) < LARGE:
         return max(map(abs, extreme_eigenvalues(matrix)))
+    # A matrix of rounding errors need not be symmetric, and ARPACK can then find no direction.
+    matrix = (matrix + matrix.T) / 2
     # ARPACK would draw a random first vector, and the last bits would vary from call to call.
     first = matrix @ np.cos(np.arange(len(matrix)))
     if not (scale := float(np.abs(first).max())):

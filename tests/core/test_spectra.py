@@ -30,3 +30,10 @@ def test_small_matrices_are_as_accurate_as_with_lapack():
         found = extreme_eigenvalues(matrix / 2 + matrix.T / 2)
         tolerance = 2e-14 * abs(spectrum).max()
         assert found == pytest.approx([spectrum.min(), spectrum.max()], rel=0, abs=tolerance)
+
+
+def test_rounding_noise_in_one_row_has_a_norm():
+    """Two roundings of one Gram matrix can differ so, when a tiny η has flipped nothing."""
+    noise = np.zeros((200, 200))
+    noise[-1, :50] = 1e-17
+    assert 0 < spectral_norm(noise) < 1e-16
