@@ -150,6 +150,20 @@ def violation_range(cube: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray]:
     return seen.fillna(unwatched.where(cube.verdict != Verdict.HOLDS, np.inf)), seen.fillna(np.inf)
 
 
+def inferred_failures(cube: xr.Dataset, rate: Rate = 1.0) -> xr.DataArray:
+    """How many runs of each cell fail by their tail alone, with no crossing seen.
+
+    The store records a crossing only at rate 1. At another rate this is an upper bound: all the
+    failures that reached the floor.
+    """
+    verdict = verdicts_at(cube, rate)
+    runs = loaded(select(cube, ["stop_reason", "first_violation"]))
+    inferred = (verdict == Verdict.FAILS) & (runs.stop_reason == StopReason.CONVERGED)
+    if checked_rate(rate) == 1:
+        inferred = inferred & runs.first_violation.isnull()
+    return (inferred & counted_runs(verdict)).sum("seed")
+
+
 def smoothed_failure(
     cube: xr.Dataset, rate: Rate = 1.0, confidence: float = 0.95, *, interval: Interval = "anytime"
 ) -> xr.Dataset:

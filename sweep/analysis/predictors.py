@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.arguments import Rate, checked_rate
-from sweep.analysis.crossing import crossing_widths
+from sweep.analysis.crossing import RESAMPLES, crossing_widths
 from sweep.analysis.inference import Interval
 from sweep.analysis.inputs import loaded, select
 from sweep.analysis.labelling import described, stacked
@@ -67,6 +67,16 @@ def predictor_ranks(
     }
     result = xr.Dataset({"correlation": correlation, "datasets": datasets})
     return described(result, meanings, rate=checked_rate(rate))
+
+
+def correlation_interval(first: Floats, second: Floats, confidence: float) -> tuple[float, float]:
+    """A percentile bootstrap interval of the pairs' rank correlation, which is approximate."""
+    picks = np.random.default_rng(0).integers(len(first), size=(len(first), RESAMPLES))
+    ranks = [pd.DataFrame(values[picks]).rank() for values in (first, second)]
+    with np.errstate(invalid="ignore", divide="ignore"):  # A resample may repeat one value.
+        correlations = ranks[0].corrwith(ranks[1]).clip(-1, 1)
+    lower, upper = correlations.quantile([(1 - confidence) / 2, (1 + confidence) / 2])
+    return lower, upper
 
 
 def _rank_correlation(first: Floats, second: Floats) -> float:

@@ -16,8 +16,11 @@ from sweep.core.stepping.costs import LEAPS_A_RUN, LOG_SHRINKAGE, costs_of
 from sweep.cube import read_manifest
 from sweep.cube.draws import of_each_run
 
-#: By default the replays of a dataset cost this share of its runs, or about 0.4 s if that is more.
-SHARE_OF_STUDY, FREE_CYCLES = 0.1, 1.2e9
+#: By default the replays of a dataset cost this share of the study: of its runs, and of the second
+#: or so that it takes to start.
+SHARE_OF_STUDY, STARTING_CYCLES = 0.1, 3e9
+#: One seed of each width is replayed whatever its share, if that takes no more than about 0.4 s.
+FREE_CYCLES = 1.2e9
 MOST_SEEDS = 21
 #: A run that holds converges in about this share of the steps that the envelope takes.
 SHARE_IF_HOLDS = 0.5
@@ -50,8 +53,8 @@ def affordable_seeds(study: xr.Dataset, eta: float, more_cycles: float = 0) -> i
     needed = (
         _cycles(cells, steps).where(prefix).sum("seed") / prefix.sum("seed").clip(min=1)
     ).sum()
-    allowed = max(SHARE_OF_STUDY * (cycles_spent(study) + more_cycles), FREE_CYCLES)
-    seeds = min(int(allowed / needed), MOST_SEEDS)
+    allowed = SHARE_OF_STUDY * (STARTING_CYCLES + cycles_spent(study) + more_cycles)
+    seeds = min(max(int(allowed / needed), int(needed <= FREE_CYCLES)), MOST_SEEDS)
     return seeds if seeds % 2 else max(seeds - 1, 0)
 
 

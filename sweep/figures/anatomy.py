@@ -59,23 +59,27 @@ def plot_anatomy(
         "kernel": draw_kernels(right, again),
     }
     heading(left, view.title)
-    heading(centre, "Where the loss is left")
+    heading(centre, f"Mode with {why.loss_share:.0%} of the loss")
 
     cell = table(view.keep(width=[stored.width.item()]).failure).iloc[0]
     when = "at the start" if why.at_start else f"at step {run.steps:,}"
     has_crossed = not (view.options.is_fit or math.isnan(run.first_violation))
     kind = "that is seen to cross the envelope" if has_crossed else "that fails"
+    undecided = f", and undecided: {cell.undecided:,}" * bool(cell.undecided)
+    shown = len(numbers["slowest mode"])
+    is_renumbered = names.rows is not None and max(names.rows) > len(names.rows)
     text = caption(
         view,
         f"The anatomy of one failure: seed {stored.seed.item()} at width {cell.width}",
-        f"(failures at that width: {cell.failures:,} of {counted(cell.runs, 'run')}).",
+        f"(failures at that width: {cell.failures:,} of {counted(cell.runs, 'run')}{undecided}).",
         f"It is the first seed {kind}, at the widest width that has one."
         if width is None and seed is None
         else "",
         what_fails(view),
         f"Left: its loss{_about_ending(again)}, beside the loss that its initial kernel",
-        f"predicts. Middle: the {names.noun}s that carry the slowest mode of its kernel {when};",
-        f"that mode holds {why.loss_share:.0%} of the loss.",
+        f"predicts. Middle: the {counted(shown, names.noun)} with the largest shares of the",
+        f"slowest mode of its kernel {when}; that mode holds {why.loss_share:.0%} of the loss.",
+        "Rows are numbered as in the whole source: in a file, by line." if is_renumbered else "",
         "Beside each bar are the neurons that slide along their ReLU’s kink there."
         if numbers["slowest mode"].neurons_sliding.any()
         else "",

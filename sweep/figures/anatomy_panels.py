@@ -16,12 +16,12 @@ from sweep.figures.style import BLUE, GREY, RED
 from sweep.wording.numbers import rounded
 from sweep.wording.rows import MOST_NAMED, RowNames
 
-#: In the order of `ByKernel`.
+#: In the order of `ByKernel`. The last two are at the run's last step.
 KERNELS = (
     "Infinite\nwidth",
     "At the\nstart",
-    "At the end,\nno sliding",
-    "At the end,\nwith sliding",
+    "Step {:,},\nno sliding",
+    "Step {:,},\nwith sliding",
 )
 CURVE_POINTS = 300
 
@@ -95,7 +95,7 @@ def draw_kernels(ax: Axes, again: Replay) -> pd.DataFrame:
         ax.axvline(1, label="Needed for the envelope", **ENVELOPE)
     heading(ax, "Speed of the kernel")
     colours = [GREY, BLUE, GREY, RED][:count]
-    ax.barh(KERNELS[:count], speeds, 0.65, color=colours)
+    ax.barh([name.format(again.run.steps) for name in KERNELS[:count]], speeds, 0.65, color=colours)
     for place, speed in enumerate(speeds):
         words = rounded(speed, 2).replace("-", "−")
         clear = max(speed, 0 if options.is_fit else 1)  # of the bar, and of the line at 1

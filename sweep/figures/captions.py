@@ -5,16 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sweep.cube import read_setting
-from sweep.cube.draws import families_of, has_redrawn
+from sweep.analysis.failure import inferred_failures
 from sweep.cube.selection import is_searched
+from sweep.figures.setup_words import data_words, network_words, span
 from sweep.figures.view import View, table
 from sweep.tables.results import percent, rate_in_words
-from sweep.wording.numbers import label
+from sweep.wording.numbers import power_of_ten
 from sweep.wording.success import fit_in_words, method_in_words
 
-#: Of more datasets or families than this, a caption gives only the range of sizes.
-MOST_NAMED = 3
 KINDS_OF_INTERVAL = {
     "anytime": "Intervals are {} confidence sequences.",
     "fixed": "Intervals are at {} confidence, for a number of seeds chosen beforehand.",
@@ -30,10 +28,10 @@ def caption(view: View, *sentences: str, intervals: bool = True) -> str:
     confidence, kind = view.intervals["confidence"], KINDS_OF_INTERVAL[view.intervals["interval"]]
     seeds = "1 seed" if runs.max() == 1 else f"{span([runs.min().item(), runs.max().item()])} seeds"
     facts = [
-        f"Data: {_data(view)}; step size η = {span(etas)}{unit};",
+        f"Data: {data_words(view)}; step size η = {span(etas)}{unit};",
         f"the study has {seeds} at each width{', chosen by a search' * searched}.",
         "Some runs are still pending." if view.is_unfinished else "",
-        _network(view),
+        network_words(view),
         method_in_words(view.options),
         kind.format(percent(confidence)) if intervals else "",
     ]
@@ -50,13 +48,53 @@ def what_fails(view: View) -> str:
     )
 
 
+def about_verdicts(view: View, smallest: pd.DataFrame) -> str:
+    """How "for all steps" is decided, and how many of the failures are only inferred.
+
+    They are also counted at the widths that `smallest`, a table of `smallest_width`, estimates.
+    """
+    cells = table(view.failure)
+    if view.options.is_fit:
+        return about_undecided(cells)
+    sentences = ["It holds for all steps by a certificate or, as an estimate, by its final rate."]
+    if {"stop_reason", "first_violation"} <= set(view.cube.variables):
+        cells = table(view.failure.assign(inferred=inferred_failures(view.cube, view.rate)))
+        estimated = smallest[["dataset", "eta", "estimate"]].rename(columns={"estimate": "width"})
+        there = cells.astype({"width": float}).merge(estimated.drop_duplicates())
+        if inferred := int(cells.inferred.sum()):
+            part = f"{there.inferred.sum():,} of {there.failures.sum():,}"
+            sentences.append(
+                f"Of {cells.failures.sum():,} failures, {'up to ' * (view.rate != 1)}{inferred:,} "
+                f"{'is' if inferred == 1 else 'are'} inferred from that rate, with no crossing seen"
+                + (f" ({part} at the smallest widths)." if there.inferred.any() else ".")
+            )
+    return " ".join(filter(None, [*sentences, about_undecided(cells)]))
+
+
+def theorem_step(view: View) -> float:
+    """The log10 of the largest η that Theorem 4.3 allows for any dataset and ε of the view."""
+    return float(table(view.cube[["log10_eta_max"]].sel(result="theorem_4_3")).log10_eta_max.max())
+
+
+def about_theorem_step(view: View) -> str:
+    """The theorem's own step size, and whether the runs keep to it."""
+    if not np.isfinite(largest := theorem_step(view)):
+        return ""
+    steps = view.cube[["log10_eta_max", "eta_absolute"]].sel(result="theorem_4_3")
+    rows = table(steps).dropna(subset=["log10_eta_max", "eta_absolute"])
+    beyond = np.log10(rows.eta_absolute) > rows.log10_eta_max + 1e-9
+    which = "these runs" if beyond.all() else "all of these runs"
+    ending = f", so it does not cover {which}." if beyond.any() else ", and these runs keep to it."
+    return f"Theorem 4.3 allows a step size of at most {power_of_ten(largest)}{ending}"
+
+
 def about_undecided(cells: pd.DataFrame) -> str:
     """How the undecided runs of these rows of a `failure_probability` count."""
     if not (undecided := int(cells.undecided.sum())):
         return ""
     return (
-        f"Undecided runs ({undecided:,} of {int(cells.runs.sum()):,}) count as failing, except in "
-        "lower bounds."
+        f"Undecided runs ({undecided:,} of {int(cells.runs.sum()):,}), shown neither to hold nor "
+        "to fail, count as failing, except in lower bounds."
     )
 
 
@@ -71,10 +109,17 @@ def about_brackets(rows: pd.DataFrame) -> str:
     return f"On a bracket, {joined([words for words, drawn in ends.items() if drawn])}."
 
 
+def about_chosen_widths(shown: View, whole: View) -> str:
+    """How `View.some_widths` chose, if it left any out."""
+    count = len(whole.measured("width"))
+    is_all = len(shown.labels("width")) == count
+    return "" if is_all else f"The widths are spread evenly over the {count} that were run."
+
+
 def about_reach(cells: pd.DataFrame) -> str:
     """How far the intervals reach, where they are not drawn."""
     reach = np.fmax(cells.upper - cells.estimate, cells.estimate - cells.lower).max()
-    return f"The confidence bounds lie within {100 * reach:.0f} percentage points of each value."
+    return f"Each value’s own interval reaches up to {100 * reach:.0f} percentage points from it."
 
 
 def joined(parts: Sequence[str]) -> str:
@@ -83,46 +128,3 @@ def joined(parts: Sequence[str]) -> str:
     ('a', 'a and b', 'a, b and c')
     """
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def span(values: Sequence[float]) -> str:
-    """
-    >>> span([4, 4]), span([0.3, 0.1, 0.6])
-    ('4', '0.1 to 0.6')
-    """
-    return " to ".join(dict.fromkeys([label(min(values)), label(max(values))]))
-
-
-def _data(view: View) -> str:
-    rows = table(view.cube[["samples", "dim"]]).set_index("dataset")
-    groups = {name: draws for name, draws in families_of(view.cube).items() if len(draws) > 1}
-    drawn = {name for draws in groups.values() for name in draws}
-    groups |= {name: [name] for name in rows.index if name not in drawn}
-
-    def size(names: list[str]) -> str:
-        samples, dims = (span(rows[column][names].tolist()) for column in ("samples", "dim"))
-        return f"m = {samples} samples in {dims} dimensions"
-
-    if len(groups) > MOST_NAMED:
-        return f"{len(rows)} datasets ({size(list(rows.index))})"
-
-    def about(name: str, names: list[str]) -> str:
-        if len(names) > 1:
-            return f"{name} ({len(names)} random draws of {size(names)})"
-        part = view.keep(dataset=names).cube
-        return f"{name} ({size(names)}{'; each seed draws its own data' * has_redrawn(part)})"
-
-    return ", ".join(about(*group) for group in groups.items())
-
-
-def _network(view: View) -> str:
-    setting = read_setting(view.cube)
-    changes = {
-        "no biases": not setting.biases,
-        "output weights of equal size and random sign": setting.output_weights == "sign",
-        "output weights of equal size and balanced signs": setting.output_weights == "balanced",
-        f"hidden weights scaled by {label(setting.hidden_scale)}": setting.hidden_scale != 1,
-        f"output weights scaled by {label(setting.output_scale)}": setting.output_scale != 1,
-    }
-    made = [change for change, is_made in changes.items() if is_made]
-    return f"Network: {', '.join(made)}; Theorem 4.3 does not cover it." if made else ""

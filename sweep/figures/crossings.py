@@ -38,8 +38,8 @@ def draw_brackets(ax: Axes, x: ArrayLike, rows: pd.DataFrame, colour: str) -> No
 
 def about_crossings(rows: pd.DataFrame) -> str:
     sentences = {
-        "A point is where a failure curve crosses ε, interpolated between the widths that were "
-        "run, so it is usually under the smallest of them that suffices.": (
+        "A point is where the failure probability crosses ε, interpolated as a power law between "
+        "two widths that were run, so it is usually under the smallest that suffices.": (
             np.isfinite(rows.crossing) & (rows.crossing > 0)
         ).any(),
         "An open triangle at the top needs more than the widest width.": np.isinf(

@@ -71,12 +71,23 @@ def plot_draws(
     [ax] = panels(ax)
     grid_x(ax, widths)
     ax.set(ylim=(-0.02, 1.02), ylabel="Share of draws for which it suffices")
-    ax.plot(curve.width, curve.share, "o-", color=BLUE, drawstyle="steps-post", label="The draws")
+    ax.plot(
+        curve.width,
+        curve.share,
+        "o-",
+        color=BLUE,
+        drawstyle="steps-post",
+        label="The draws",
+        zorder=2.6,
+    )
     width_brackets(ax, quantiles, quantiles["quantile"], RED)
-    ax.plot(quantiles.estimate, quantiles["quantile"], "D", color=RED, label="Quantile", zorder=3)
+    hollow: dict[str, Any] = {"color": RED, "mfc": "none", "ms": 6, "mew": 0.9, "zorder": 3}
+    ax.plot(quantiles.estimate, quantiles["quantile"], "D", label="Estimated quantile", **hollow)
     rows: list[Any] = list(quantiles.itertuples())
     for row in rows:
-        side_note(ax, row.quantile, f"{percent(row.quantile)}: {lane_words(row.estimate)}", RED)
+        estimate = "≈ " * bool(np.isfinite(row.estimate)) + lane_words(row.estimate)
+        bracket = bracket_in_words(row.above, row.upper).replace(", ", ",\n")
+        side_note(ax, row.quantile, f"{percent(row.quantile)}: {estimate}\n({bracket})", RED)
     heading(ax, f"{view.title}, ε = {epsilon}")
 
     results = [
@@ -91,7 +102,7 @@ def plot_draws(
         f"which runs fail with probability at most ε = {epsilon} from each width on.",
         what_fails(view),
         f"No width that was run suffices for {beyond} of the draws." if beyond else "",
-        "Diamonds are the widths that suffice for a share of all draws, and their brackets cover",
+        "Diamonds estimate the widths that suffice for a share of all draws. Their brackets cover",
         f"both the draws and the random starts: {joined(results)}.",
         about_brackets(quantiles),
     )

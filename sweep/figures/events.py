@@ -8,16 +8,16 @@ from matplotlib.axes import Axes
 from sweep.analysis import event_frequencies
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
-from sweep.figures.captions import about_reach, caption, what_fails
+from sweep.figures.captions import about_reach, about_theorem_step, caption, what_fails
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
-from sweep.figures.legends import heading
+from sweep.figures.legends import heading, power_words
 from sweep.figures.scales import decades, grid_x
-from sweep.figures.style import BLUE, GREEN, GREY, INK, MARKERS, ORANGE, PURPLE, RED, SKY, styled
+from sweep.figures.style import BLUE, GREEN, INK, MARKERS, ORANGE, PURPLE, RED, SKY, styled
 from sweep.figures.view import View, by_quantity, curve_view, table
 from sweep.tables.answer import estimate_in_words
 from sweep.tables.results import bracket_in_words, title_of
 from sweep.theory.start_events import EVENTS
-from sweep.wording.numbers import label, power_of_ten
+from sweep.wording.numbers import label
 
 #: Blue is for what the runs did.
 COLOURS = {"A1": GREEN, "A2": PURPLE, "A3": RED, "A4": ORANGE, "A5": INK, "A6": SKY}
@@ -72,8 +72,9 @@ def plot_events(
         f"whose runs fail. The proof covers only a start that meets them all: {meanings}.",
         what_fails(view),
         about_reach(pd.concat([missed, failing])),
-        "Right: the measured smallest width, with its bracket in parentheses, the width from which",
-        "Lemma 3.15 guarantees A3, and the widths that the paper’s results demand.",
+        "Right: the smallest width tried that suffices, with its bracket in parentheses, the width",
+        "from which Lemma 3.15 guarantees A3, and the widths that the paper’s results demand.",
+        about_theorem_step(view),
     )
     parts = {"starts that miss": missed, "failure probability": failing, "width": ladder}
     return Drawing(axes, by_quantity(parts), text)
@@ -89,14 +90,13 @@ def _draw_shares(ax: Axes, missed: pd.DataFrame, failing: pd.DataFrame) -> None:
     alike: dict[bytes, list[str]] = {}
     for event, curve in curves.items():
         alike.setdefault(curve.to_numpy().tobytes(), []).append(str(event))
-    for place, events in enumerate(alike.values(), 1):
-        curve, names = curves[events[0]], ", ".join(events)
-        if curve.any():
-            look, colour = MARKERS[place % len(MARKERS)] + "-", COLOURS[events[0]]
-            name = f"Misses {'event ' * (len(events) == 1)}{names}"
+    for place, (first, *others) in enumerate(alike.values(), 1):
+        if (curve := curves[first]).any():
+            look, colour = MARKERS[place % len(MARKERS)] + "-", COLOURS[first]
+            name = f"Misses {first}" + f" (same share: {', '.join(others)})" * bool(others)
             ax.plot(curve.index, curve, look, color=colour, mfc="none", ms=4.4, label=name)
-        else:
-            ax.plot(curve.index, curve, "|-", color=GREY, label=f"None miss {names}", zorder=1)
+    if len(never := curves.columns[~curves.any()]):
+        ax.plot([], [], " ", label=f"Never missed: {', '.join(never)}")
 
 
 def _ladder(view: View, concentration: float) -> pd.DataFrame:
@@ -106,7 +106,7 @@ def _ladder(view: View, concentration: float) -> pd.DataFrame:
     demands = table(view.cube[["log10_width_min"]]).dropna()
     ladder = pd.DataFrame(
         {
-            "source": ["Measured", "Lemma 3.15", *map(title_of, demands.result)],
+            "source": ["Measured on the grid", "Lemma 3.15", *map(title_of, demands.result)],
             "log10_width": [estimate, np.log10(concentration), *demands.log10_width_min],
         }
     )
@@ -116,11 +116,11 @@ def _ladder(view: View, concentration: float) -> pd.DataFrame:
 
 def _draw_ladder(ax: Axes, ladder: pd.DataFrame) -> None:
     finite = ladder.log10_width.where(np.isfinite(ladder.log10_width))
-    bars = ax.barh(ladder.source, finite.fillna(0), 0.6, color=[BLUE] + [RED] * (len(ladder) - 1))
+    names = ladder.source.str.replace(" on ", "\non ")
+    bars = ax.barh(names, finite.fillna(0), 0.6, color=[BLUE] + [RED] * (len(ladder) - 1))
     measured, end = ladder.iloc[0], 1.36 * finite.max()
     first = estimate_in_words(10**measured.log10_width).capitalize()
-    powers = (power_of_ten(exponent).partition("e") for exponent in finite[1:])
-    words = [rf"${digits}{{\times}}10^{{{exponent}}}$" for digits, _, exponent in powers]
+    words = map(power_words, finite[1:])
     bracket = bracket_in_words(10**measured.log10_above, 10**measured.log10_upper)
     ax.bar_label(bars, [f"{first} ({bracket})", *words], padding=3, size=8)
     ax.set(xlabel="Width", xlim=(0, end), ylim=(len(ladder) - 0.5, -0.5))

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
-from sweep.figures.captions import about_brackets, about_undecided, caption, joined, what_fails
+from sweep.figures.captions import about_brackets, about_verdicts, caption, joined, what_fails
 from sweep.figures.drawing import AxesArgument, Drawing, panels
 from sweep.figures.estimates import estimated_widths
 from sweep.figures.failure_marks import (
@@ -21,7 +21,7 @@ from sweep.figures.failure_marks import (
 )
 from sweep.figures.legends import GAP, above, heading, lane_words
 from sweep.figures.marks import level, side_note, width_brackets
-from sweep.figures.scales import grid_x, log_y
+from sweep.figures.scales import grid_x, log_y, name_also
 from sweep.figures.style import COLOURS, MARKERS, PALE, styled
 from sweep.figures.view import View, by_quantity, overlay_view, spread, table
 from sweep.tables.answer import estimate_in_words
@@ -69,6 +69,8 @@ def plot_failure(
 
     [ax] = panels(ax, taller=LANE * (len(smallest) - 1) * (1 + overlaid / 2))
     grid_x(ax, view.labels("width"))
+    if not overlaid:
+        name_also(ax, smallest.estimate)
     is_coarse = curves.upper.min() > COARSE or (overlaid and smallest.epsilon.min() >= COARSE)
     if is_coarse and (curves.method == "seeds").all():
         curves["only_upper_bound"] = False
@@ -86,12 +88,12 @@ def plot_failure(
     text = caption(
         view,
         f"The probability that a run fails, against the width. {what_fails(view)}",
+        about_verdicts(view, counted),
         "The strip has the smallest width tried from which the probability is at most",
         f"ε = {label(smallest.epsilon.max())}," if overlaid else "ε,",
-        f"with its bracket: {_results(smallest, overlaid)}.",
+        f"with its bracket, which allows for all widths at once: {_results(smallest, overlaid)}.",
         about_brackets(counted) if len(counted) else "",
-        about_curves(curves),
-        about_undecided(table(view.failure)),
+        about_curves(ax, curves),
     )
     numbers = by_quantity({"failure probability": curves, "smallest width": smallest})
     return Drawing([ax], numbers, text)

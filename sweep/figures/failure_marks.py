@@ -2,11 +2,12 @@
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.markers import CARETDOWN
 
 from sweep.analysis import rare_failure
 from sweep.analysis.rare import has_estimates
 from sweep.figures.legends import plain
-from sweep.figures.marks import dodged, inside
+from sweep.figures.marks import dodged, inside, off_the_axis
 from sweep.figures.style import BLUE, COLOURS, GREY, MARKERS
 from sweep.figures.view import View, table
 from sweep.wording.estimates import NOT_CERTIFIED
@@ -26,7 +27,7 @@ def curve_rows(view: View) -> pd.DataFrame:
 
 
 def heights_of(curves: pd.DataFrame) -> pd.Series:
-    """Where the markers lie."""
+    """What the axis must show of each row: its estimate, or its upper bound."""
     return curves.estimate.mask(curves.only_upper_bound, curves.upper)
 
 
@@ -38,14 +39,21 @@ def draw_curves(ax: Axes, curves: pd.DataFrame, linestyle: str = "-") -> None:
         is_log = ax.get_xscale() == "log"
         x = dodged(rows.width, place, len(datasets), ax) if is_log else rows.width.to_numpy()
         bound, split = rows.only_upper_bound.to_numpy(), (rows.method == "splitting").to_numpy()
-        bars = ax.vlines(x, inside(ax, rows.lower), inside(ax, rows.upper), colour, linewidth=0.7)
-        bars.set_alpha(1 - 0.65 * bound)
+        ax.vlines(x, inside(ax, rows.lower), inside(ax, rows.upper), colour, linewidth=0.7)
+        for cut in x[_is_cut(ax, rows).to_numpy()]:
+            ax.plot(cut, ax.get_ylim()[0], marker=CARETDOWN, color=colour, ms=3, clip_on=False)
         ax.plot(x, rows.estimate.mask(bound), color=colour, linestyle=linestyle)
         for chosen, face in (~bound & ~split, colour), (~bound & split, "white"):
             ax.plot(x[chosen], rows.estimate[chosen], marker, color=colour, mfc=face)
-        ax.plot(x[bound], rows.upper[bound], "v", color=colour, mfc="white")
+        # At the height of its upper bound, a width with no failure would look like a rise.
+        off_the_axis(ax, x[bound], "below", colour)
         if len(datasets) > 1:
             ax.plot([], [], marker + linestyle, color=colour, label=plain(str(name)))
+
+
+def _is_cut(ax: Axes, rows: pd.DataFrame) -> pd.Series:
+    """Whether an estimate's interval goes on below the axis."""
+    return (rows.lower < ax.get_ylim()[0]) & ~rows.only_upper_bound
 
 
 def name_marks(ax: Axes, curves: pd.DataFrame) -> None:
@@ -57,18 +65,22 @@ def name_marks(ax: Axes, curves: pd.DataFrame) -> None:
     if "splitting" in methods:
         ax.plot([], [], "o", color=colour, mfc="white", label="By splitting")
     if len(bounds := curves[curves.only_upper_bound]):
-        name = "None failed: upper bound" if set(bounds.method) == {"seeds"} else "Upper bound"
+        name = "None failed" if set(bounds.method) == {"seeds"} else "Only an upper bound"
         ax.plot([], [], "v", color=colour, mfc="white", label=name)
 
 
-def about_curves(curves: pd.DataFrame) -> str:
+def about_curves(ax: Axes, curves: pd.DataFrame) -> str:
     """The caption's words for those marks."""
     methods = set(curves.method[~curves.only_upper_bound])
     sentences = {
         "Filled markers are shares of the runs.": len(methods) > 1,
         "Open markers are estimates by splitting.": "splitting" in methods,
-        "A triangle is an upper bound, where no failure was seen.": curves.only_upper_bound.any(),
-        "Vertical bars are intervals.": True,
+        "Vertical bars are intervals, each for its own width.": True,
+        "One that ends in an arrow goes on below the axis.": _is_cut(ax, curves).any(),
+        "A bar over an open triangle is only an upper bound.": curves.only_upper_bound.any(),
+        "Datasets are shifted sideways a little, to keep them apart.": (
+            curves.dataset.nunique() > 1 and ax.get_xscale() == "log"
+        ),
         NOT_CERTIFIED: (curves.method == "splitting").any(),
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)

@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 
 from sweep.analysis.inference import Interval
 from sweep.cube.draws import families_of
-from sweep.figures.captions import about_reach, about_undecided, caption, span, what_fails
+from sweep.figures.captions import about_reach, about_undecided, caption, what_fails
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.legends import heading, plain
 from sweep.figures.scales import log_x
+from sweep.figures.setup_words import span
 from sweep.figures.style import INK, MARKERS, ramp, styled
 from sweep.figures.tiles import MOST_ROWS, about_tiles, draw_tiles
 from sweep.figures.view import View, spread, table, view_of

@@ -12,6 +12,7 @@ from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.legends import heading
 from sweep.figures.marks import level, side_note
 from sweep.figures.power_laws import (
+    LEAST_FOR_BAND,
     about_fits,
     about_medians,
     draw_medians,
@@ -88,6 +89,7 @@ def plot_gram(
     else:
         leave_empty(right, DRIFT, "Not measured")
 
+    has_bars = (numbers.runs[numbers.quantity.isin(least[1::2])] >= LEAST_FOR_BAND).any()
     text = caption(
         view,
         "The network’s Gram matrices, of its activations (G) and of its weights’ gradients (H),",
@@ -95,7 +97,7 @@ def plot_gram(
         + ("." if has_redrawn(view.cube) else ", with the infinite-width limits λ and μ dashed."),
         "Middle: their spectral distance from the infinite-width matrices at the start.",
         about_training,
-        about_medians(numbers),
+        about_medians(numbers, "bands (bars for trained eigenvalues)" if has_bars else "bands"),
         about_fits(numbers),
         intervals=has_slope_interval(numbers),
     )
@@ -114,7 +116,7 @@ def _draw_eigenvalues(ax: Axes, view: View, rows: pd.DataFrame) -> None:
         draw_medians(ax, "width", start, colour, marker=marker, label=f"{symbol} at the start")
         if len(end := rows[rows.quantity == f"lambda_min_{gram}_final"]):
             look = {"marker": marker, "mfc": "white", "linestyle": ":"}
-            draw_medians(ax, "width", end, colour, label=f"{symbol} trained", **look)
+            draw_medians(ax, "width", end, colour, bars=True, label=f"{symbol} trained", **look)
         if gram in values:
             level(ax, values[gram], color=colour)
             # The names move apart where the limits are close.

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from sweep.analysis import scaling_exponents
 from sweep.analysis.fitted_points import fitted_points
+from sweep.figures.captions import about_theorem_step, theorem_step
 from sweep.figures.crossings import (
     about_bars,
     about_crossings,
@@ -16,7 +17,7 @@ from sweep.figures.crossings import (
     width_axis,
 )
 from sweep.figures.drawing import AxesArgument, panels
-from sweep.figures.legends import LEAST_FITTED, heading, slope_words
+from sweep.figures.legends import LEAST_FITTED, heading, power_words, slope_words
 from sweep.figures.marks import dodged
 from sweep.figures.scales import decades, grid_x, log_x
 from sweep.figures.style import BLUE, GREEN, INK, MARKERS, ORANGE, PURPLE, RED
@@ -70,12 +71,12 @@ def draw_growth(
 
     for place, (name, part) in enumerate(series.items()):
         colour, marker = COLOURS[place], MARKERS[place]
-        part = part.assign(x=dodged(part[against], place, len(series), below))
+        part = part.assign(x=_positions(below, series, against, place))
         draw_crossings(below, _counted(part).x, _counted(part), colour, marker=marker, label=name)
         if len(bracketed := _bracketed(part)):
             draw_brackets(below, bracketed.x, bracketed, colour)
         if len(line := part.dropna(subset="fitted")):
-            below.plot(line.x, line.fitted, color=colour, linewidth=0.8)
+            below.plot(line[against], line.fitted, color=colour, linewidth=0.8)
         if "rare_estimate" in part:
             name = "" if place else "By splitting"
             below.plot(part.x, part.rare_estimate, "s", color=colour, mfc="white", label=name)
@@ -85,8 +86,9 @@ def draw_growth(
             look += "-" * bool(
                 part[against].is_unique and (len(line) or against == "inverse_epsilon")
             )
-            name = "" if place else "Theorem 4.3" + slope_words(part.slope_theorem.iloc[0])
-            above.plot(part[against], part.log10_theorem, look, color=RED, label=name)
+            x = part[against] if against == "inverse_epsilon" else part.x
+            name = "" if place else _theorem_words(view, part.slope_theorem.iloc[0])
+            above.plot(x, part.log10_theorem, look, color=RED, label=name)
     if applies:
         exponents = rows.log10_theorem
         above.set_ylim(np.floor(exponents.min() - 0.1), np.ceil(exponents.max() + 0.1))
@@ -102,15 +104,18 @@ def name_panels(axes: list[Axes], rows: pd.DataFrame, title: str) -> None:
     for above in others:
         if orders := _orders(rows):
             times = " to ".join(f"$10^{{{order}}}$" for order in orders)
-            above.plot([], [], " ", label=f"{times} times the width needed")
+            where = ", where known" * bool(_excess(rows).isna().any())
+            above.plot([], [], " ", label=f"{times} times the width needed{where}")
         heading(above, title, columns=1)
 
 
-def about_growth(series: Mapping[str, pd.DataFrame]) -> str:
+def about_growth(view: View, series: Mapping[str, pd.DataFrame], against: str) -> str:
     """The caption's words for the marks of `draw_growth`."""
     rows = pd.concat(series.values())
     bracketed = pd.concat(map(_bracketed, series.values()))
     sentences = [about_crossings(_counted(rows)), about_bars(bracketed) if len(bracketed) else ""]
+    if _sharing(series, against).sum(axis=1).max() > 1:
+        sentences.append("Points at one position are shifted sideways, to keep them apart.")
     if rows.fitted.notna().any():
         has_interval = np.isfinite(rows[["slope_lower", "slope_upper"]]).all(axis=1).any()
         ends = ", with its slope’s interval in parentheses" if has_interval else ""
@@ -120,12 +125,37 @@ def about_growth(series: Mapping[str, pd.DataFrame]) -> str:
     if rows.log10_theorem.notna().any():
         span = " to ".join(map(str, _orders(rows)))
         sentences.append(
-            "The upper panel, on its own scale, is the width that Theorem 4.3 demands for its "
-            "own rate and step size" + (f": {span} orders of magnitude more." if span else ".")
+            "The upper panel, on its own scale, is the width that Theorem 4.3 demands at its own "
+            "rate" + (f": {span} orders of magnitude more than the points below." if span else ".")
         )
         if rows.slope_theorem.notna().any():
             sentences.append("Its slope is fitted at the same points.")
+        sentences.append(about_theorem_step(view))
     return " ".join(filter(None, sentences))
+
+
+def _theorem_words(view: View, slope: float) -> str:
+    step = theorem_step(view)
+    words = f"Theorem 4.3 (needs η ≤ {power_words(step)})" if np.isfinite(step) else "Theorem 4.3"
+    return words + (f", slope {slope:z.2f}".replace("-", "−") if np.isfinite(slope) else "")
+
+
+def _sharing(series: Mapping[str, pd.DataFrame], against: str) -> pd.DataFrame:
+    """Whether each series (a column, by its place) has a point at each value (a row)."""
+    values = pd.concat([part[against] for part in series.values()]).unique()
+    return pd.DataFrame(
+        [np.isin(values, part[against]) for part in series.values()], None, values
+    ).T
+
+
+def _positions(
+    ax: Axes, series: Mapping[str, pd.DataFrame], against: str, place: int
+) -> np.ndarray:
+    """Where a series' points are drawn: at their values, unless another series has one there."""
+    values = [*series.values()][place][against]
+    sharing = _sharing(series, against).loc[values].to_numpy()
+    pairs = zip(values, sharing, strict=True)
+    return np.array([dodged(value, row[:place].sum(), row.sum(), ax) for value, row in pairs])
 
 
 def _counted(rows: pd.DataFrame) -> pd.DataFrame:
@@ -137,9 +167,14 @@ def _bracketed(rows: pd.DataFrame) -> pd.DataFrame:
     return _counted(rows)[: None if len(rows) <= MOST_BRACKETS else 0]
 
 
-def _orders(rows: pd.DataFrame) -> list[int]:
-    """By how many orders of magnitude the theorem's width is larger: the least and the most."""
+def _excess(rows: pd.DataFrame) -> pd.Series:
+    """By how many orders of magnitude the theorem's width is larger, where both are known."""
     widths = rows.crossing.fillna(rows.get("rare_estimate", np.nan))
     orders = rows.log10_theorem - np.log10(widths.where(widths > 0))
-    orders = orders[np.isfinite(orders)]
+    return orders.where(np.isfinite(orders))
+
+
+def _orders(rows: pd.DataFrame) -> list[int]:
+    """The least and the most `_excess`."""
+    orders = _excess(rows).dropna()
     return sorted({round(orders.min()), round(orders.max())}) if len(orders) else []

@@ -6,17 +6,22 @@ import xarray as xr
 
 from sweep.analysis import failure_by_step
 from sweep.analysis.inference import Interval
+from sweep.engine.replay_cost import LEAST_STEPS, last_step
 from sweep.figures.captions import about_undecided, caption, what_fails
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.legends import heading
 from sweep.figures.marks import band, dodged, whiskers
 from sweep.figures.scales import log_x
-from sweep.figures.style import styled, width_colours
+from sweep.figures.style import GREY, styled, width_colours
 from sweep.figures.view import curve_view, spread, table
 from sweep.wording.numbers import counted
 
 #: Wider intervals would cover each other and the curves.
 WIDEST_BAND = 0.3
+#: Widths are drawn at which at least this share of the runs fail, if there are such.
+COMMON = 0.05
+#: Curves that coincide show through each other's gaps.
+DASHES = ((), (5, 1.5), (2.5, 1.2), (1, 1))
 
 
 @styled
@@ -48,9 +53,13 @@ def plot_horizon(
     failing = table(view.failure).query("failures > 0")
     if failing.empty:
         raise Unsupported("No run failed.")
-    common = failing[failing.failures / failing.runs >= 0.05]
-    view = view.keep(width=spread((common if len(common) else failing).width.tolist(), 4))
-    seen = table(failure_by_step(view.cube, **view.intervals))
+    common = failing[failing.failures / failing.runs >= COMMON]
+    eligible = (common if len(common) else failing).width.tolist()
+    view = view.keep(width=spread(eligible, 4))
+    # No run is watched beyond this step, so a curve that went on would be flat for no reason.
+    end = int(last_step(view.cube, view.options).max())
+    steps = [*view.cube.step.values[view.cube.step.values < end], end]
+    seen = table(failure_by_step(view.cube, steps, **view.intervals))
     limits = table(view.failure)
     # From a decade before the first violation to a little after the last one.
     total = seen.groupby("step").failures.sum()
@@ -72,18 +81,30 @@ def plot_horizon(
         rows = seen[seen.width == limit.width.item()]
         if has_bands:
             band(ax, rows.step, rows.lower, rows.upper, colour)
-        ax.plot(rows.step, rows.estimate, color=colour, label=f"Width {limit.width.item()}")
+        name = f"Width {limit.width.item()}"
+        ax.plot(rows.step, rows.estimate, color=colour, dashes=DASHES[place], label=name)
         whiskers(ax, dodged([beyond], place, len(limits), ax), limit, colour)
-    heading(ax, view.title, columns=2)
+    if at_floor := seen.step.max() == end and LEAST_STEPS < end < view.options.max_steps:
+        ax.axvline(end, color=GREY, linewidth=0.6, zorder=1, label="Envelope at $10^{-20}$")
+    heading(ax, view.title)
 
     unseen = limits.failures.sum() - seen.groupby("width").failures.max().sum()
     text = caption(
         view,
         "What a fixed horizon would report: the share of runs seen to fail within a number of",
         f"steps{', with pointwise intervals as bands' * bool(has_bands)}. {what_fails(view)}",
+        f"The widths are {'spread over ' * (len(eligible) > len(limits))}those at which",
+        f"at least {COMMON:.0%} of the runs fail." if len(common) else "a run fails.",
+        f"The curves end at step {end:,}, where the envelope reaches 1e-20 of the initial loss, "
+        "and later crossings are lost in rounding."
+        if at_floor
+        else "",
+        "A band’s upper edge also counts the runs that have stopped without being shown to hold."
+        if has_bands and seen.undecided.any()
+        else "",
         "The points at “all” are the failure probabilities for all steps, with their intervals.",
-        f"They include {counted(unseen, 'run')} whose final rate of decay is too slow, but whose "
-        "loss is lost in rounding before it crosses."
+        f"They include {counted(unseen, 'failure')} inferred from the final rate of decay, with no "
+        "crossing seen."
         if unseen
         else "",
         about_undecided(limits),

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
 
 from sweep.figures.style import STYLE
+from sweep.wording.numbers import power_of_ten
 
 #: A line through two points shows no law, so fewer than this get no line and no slope.
 LEAST_FITTED = 3
@@ -69,13 +70,26 @@ def _printable(text: str) -> str:
 
 
 def slope_words(slope: float, lower: float = np.nan, upper: float = np.nan) -> str:
-    """A slope and its interval for a legend, as far as they are known.
+    """A measured slope and its interval for a legend. One that has none is marked as rough.
 
     >>> slope_words(-0.5, -0.61, -0.4), slope_words(0.3, 0.1, np.inf), slope_words(np.nan)
-    (', slope −0.50 (−0.61 to −0.40)', ', slope 0.30', '')
+    (', slope −0.50 (−0.61 to −0.40)', ', slope ≈ 0.3 (unbounded)', '')
     """
-    interval = f" ({lower:z.2f} to {upper:z.2f})" if np.isfinite([lower, upper]).all() else ""
-    return f", slope {slope:z.2f}{interval}".replace("-", "−") if np.isfinite(slope) else ""
+    if np.isfinite([lower, upper]).all():
+        words = f"{slope:z.2f} ({lower:z.2f} to {upper:z.2f})"
+    else:
+        words = f"≈ {slope:z.1f} (unbounded)"
+    return f", slope {words}".replace("-", "−") if np.isfinite(slope) else ""
+
+
+def power_words(log10: float) -> str:
+    r"""A number given by its logarithm, in mathtext.
+
+    >>> power_words(-6.617)
+    '$2.4{\\times}10^{-7}$'
+    """
+    digits, _, exponent = power_of_ten(log10).partition("e")
+    return rf"${digits}{{\times}}10^{{{exponent}}}$"
 
 
 def lane_words(width: float) -> str:

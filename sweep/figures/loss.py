@@ -11,10 +11,10 @@ from sweep.analysis.inference import Interval
 from sweep.cube.selection import with_axes
 from sweep.engine.full_runs import first_runs
 from sweep.engine.replay_cost import last_step
-from sweep.figures.captions import about_undecided, caption, what_fails
+from sweep.figures.captions import about_chosen_widths, about_undecided, caption, what_fails
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.legends import heading, percent_words
-from sweep.figures.loss_curves import Curves, curves_of, has_target, limit_of
+from sweep.figures.loss_curves import RUN, Curves, curves_of, has_target, limit_of
 from sweep.figures.marks import inside
 from sweep.figures.replays import Training, first_seeds, most_seeds
 from sweep.figures.scales import drawable, log_y
@@ -23,6 +23,9 @@ from sweep.figures.view import View, by_quantity, table
 
 ENVELOPE: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 1.1, "zorder": 3}
 CROSS: dict[str, Any] = {"marker": "X", "linestyle": "", "ms": 5.6, "mec": "white", "mew": 0.4}
+#: Crossings all lie on the envelope, where thin ticks stay apart and crosses would not.
+TICK: dict[str, Any] = {"marker": "|", "linestyle": "", "ms": 8, "mew": 0.9}
+SQUARE: dict[str, Any] = {"marker": "s", "linestyle": "", "ms": 3, "mec": "white", "mew": 0.4}
 CIRCLE: dict[str, Any] = {"marker": "o", "linestyle": "", "mfc": "white", "clip_on": False}
 #: No more runs of a width are drawn, as they would hide each other.
 MOST_CURVES = 10
@@ -66,6 +69,7 @@ def plot_loss(
     end = min(curves.loss.step.max(), float(last_step(stored, view.options).max()))
     cells, limit = table(view.failure).set_index("width"), limit_of(view, end)
     crossing, slow_tail = (rows[rows.step <= end] for rows in (curves.crossing, curves.slow_tail))
+    stopped = _stopped_early(curves, end)[: 0 if view.options.is_fit else None]
     kernel = curves.kernel[curves.kernel.width == curves.kernel.width.max()]
     kernel = kernel.groupby(["width", "step"], as_index=False).loss.median()
     kernel = kernel[kernel.step.shift(fill_value=0) <= end]
@@ -79,7 +83,7 @@ def plot_loss(
     for (width, cell), colour in zip(cells.iterrows(), width_colours(len(cells)), strict=True):
         for _, run in curves.loss[curves.loss.width == width].groupby("seed"):
             ax.plot(run.step, run.loss.clip(1e-99, 1e99), color=colour, linewidth=0.6, alpha=0.8)
-        for rows, look in (crossing, CROSS), (slow_tail, CIRCLE):
+        for rows, look in (crossing, TICK), (slow_tail, CIRCLE), (stopped, SQUARE):
             rows = rows[rows.width == width]
             ax.plot(rows.step, inside(ax, rows.loss), color=colour, zorder=4, **look)
         ax.plot([], [], color=colour, label=f"Width {width}: {_share_failing(cell)} fail")
@@ -92,8 +96,13 @@ def plot_loss(
     text = caption(
         view,
         f"The loss of single runs along training: {first_seeds(stored)}. {how_far}",
+        about_chosen_widths(view, training.view),
         what_fails(view),
-        "A cross marks where a run first does." if len(crossing) else "",
+        "A tick marks where a run first does." if len(crossing) else "",
+        "Runs end at 1e-20 of their initial loss, near the limit of rounding."
+        if heights.min() <= FLOOR and not view.options.is_fit
+        else "",
+        "A square ends a run that was stopped sooner." if len(stopped) else "",
         "A circle ends a run that fails too: it falls too slowly, and would cross only after its "
         "loss is lost in rounding."
         if len(slow_tail)
@@ -105,7 +114,9 @@ def plot_loss(
     )
     shares = cells[["runs", "failures", "undecided", "estimate"]].reset_index()
     parts = {"loss": curves.loss, "crossing": crossing, "slow tail": slow_tail, "kernel": kernel}
-    numbers = by_quantity(parts | {"limit": limit, "failure probability": shares})
+    numbers = by_quantity(
+        parts | {"stopped": stopped, "limit": limit, "failure probability": shares}
+    )
     where = {axis: view.labels(axis)[0] for axis in ("dataset", "eta")}
     return Drawing([ax], numbers.assign(**where), text)
 
@@ -130,6 +141,15 @@ def _as_far_as_known(training: Training, view: View, stored: xr.Dataset) -> tupl
         return curves, "They are replayed without stopping early."
     replayed = "The first is" if seeds == 1 else f"The first {seeds} are"
     return curves, f"{replayed} replayed to the end, and the others stop at their verdicts."
+
+
+def _stopped_early(curves: Curves, end: float) -> pd.DataFrame:
+    """The last points of the runs that end before `end`, above the floor and with no crossing."""
+    last = curves.loss.groupby(RUN).tail(1)
+    crossed = pd.MultiIndex.from_frame(last[RUN]).isin(
+        pd.MultiIndex.from_frame(curves.crossing[RUN])
+    )
+    return last[(last.step < end) & (last.loss > FLOOR) & ~crossed]
 
 
 def _share_failing(cell: pd.Series) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.inference import Interval
-from sweep.figures.captions import caption
+from sweep.figures.captions import about_chosen_widths, caption
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.legends import heading
 from sweep.figures.power_laws import (
@@ -133,6 +133,7 @@ def plot_training(
         "The network along training. Left: the share of (neuron, sample) pairs whose activation",
         "differs from that at the start. Right: the largest movement of one neuron’s weights.",
         which,
+        about_chosen_widths(view, training.view),
         about_medians(numbers),
         "A run that has converged keeps its last value.",
         intervals=False,

@@ -12,7 +12,7 @@ from sweep.analysis import diagnostic_quantiles, width_slopes
 from sweep.analysis.slopes import Fit
 from sweep.figures.drawing import Unsupported
 from sweep.figures.legends import LEAST_FITTED, heading, slope_words
-from sweep.figures.marks import band, by_quantile, on_scale
+from sweep.figures.marks import band, by_quantile, inside, on_scale
 from sweep.figures.scales import drawable, grid_x, log_y
 from sweep.figures.style import COLOURS, GREY, MARKERS
 from sweep.figures.view import Intervals, table
@@ -51,10 +51,17 @@ def typical(rows: pd.DataFrame) -> np.ndarray:
     return values[(medians.min() / 10 <= values) & (values <= 10 * medians.max())]
 
 
-def draw_medians(ax: Axes, x: str, rows: pd.DataFrame, colour: str, **line: Any) -> None:
+def draw_medians(
+    ax: Axes, x: str, rows: pd.DataFrame, colour: str, bars: bool = False, **line: Any
+) -> None:
+    """The medians, with a band between the other quantiles, or `bars` if a band has this colour."""
     low, median, high = by_quantile(rows)
     if rows.runs.max() >= LEAST_FOR_BAND:
-        band(ax, low[x], low.estimate_low, high.estimate_high, colour)
+        ends = inside(ax, low.estimate_low), inside(ax, high.estimate_high)
+        if bars:
+            ax.vlines(low[x], *ends, color=colour, linewidth=0.6, zorder=1.5)
+        else:
+            band(ax, low[x], *ends, colour)
     ax.plot(median[x], on_scale(ax, median.estimate), color=colour, **line)
 
 
@@ -98,10 +105,10 @@ def _guide(medians: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return widths, 1.7 * (wide.estimate * np.sqrt(wide.width)).max() / np.sqrt(widths)
 
 
-def about_medians(rows: pd.DataFrame) -> str:
+def about_medians(rows: pd.DataFrame, spread: str = "bands") -> str:
     if rows.runs.max() == 1:
         return "Each marker is one run."
-    bands = ", and bands run from the 10% to the 90% quantile"
+    bands = f", and {spread} run from the 10% to the 90% quantile"
     return f"Markers are medians{bands * bool(rows.runs.max() >= LEAST_FOR_BAND)}."
 
 

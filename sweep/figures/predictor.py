@@ -2,22 +2,31 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.axes import Axes
 
 from sweep.analysis.arguments import Rate
 from sweep.analysis.crossing import crossing_widths
 from sweep.analysis.inference import Interval
-from sweep.analysis.predictors import PREDICTORS, predictor_ranks, predictor_values
+from sweep.analysis.predictors import (
+    PREDICTORS,
+    correlation_interval,
+    predictor_ranks,
+    predictor_values,
+)
 from sweep.cube.draws import FEW_DRAWS
 from sweep.errors import InputError
 from sweep.figures.captions import caption, joined, what_fails
 from sweep.figures.crossings import about_crossings, draw_crossings, width_axis
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.legends import heading
+from sweep.figures.marks import side_note
 from sweep.figures.scales import log_x
-from sweep.figures.style import BLUE, GREY, styled
+from sweep.figures.style import BLUE, GREY, PALE, styled
 from sweep.figures.view import by_quantity, table, view_of
+from sweep.tables.results import percent
 from sweep.wording.numbers import label
 
 
@@ -26,10 +35,13 @@ class Words(NamedTuple):
     sentence: str
 
 
+#: The predicted width is for this ε, at rate 1.
+PREDICTED_EPSILON = 0.1
 WORDS = {
     "predicted_width": Words(
-        "Width predicted from the data",
-        "the width predicted for ε = 0.1 from the infinite-width kernel and the labels",
+        f"Width predicted for ε = {PREDICTED_EPSILON}",
+        f"the width for ε = {PREDICTED_EPSILON} that a formula, fitted beforehand, predicts from "
+        "the infinite-width kernel and the labels",
     ),
     "inverse_eigenvalue": Words("1 / (λ + μ)", "the theorem’s 1/(λ+μ)"),
     "label_complexity": Words(
@@ -89,13 +101,23 @@ def plot_predictor(
         ax.set_xlabel(WORDS[chosen].axis)
     else:
         log_x(ax, rows[chosen], WORDS[chosen].axis)
-    width_axis(ax, view.labels("width"))
+    grid, epsilon = view.labels("width"), label(view.labels("epsilon")[0])
+    width_axis(ax, grid)
+    ax.set_ylabel(f"Width needed for ε = {epsilon}")
+    _shade_beyond(ax, grid, rows)
     correlation = _correlation(ranks, chosen)
-    draw_crossings(ax, rows[chosen], rows, BLUE, label=f"Rank correlation {correlation}", alpha=0.7)
-    if has_diagonal := chosen == "predicted_width":
-        ax.plot(ax.get_xlim(), ax.get_xlim(), color=GREY, lw=0.7, zorder=1, label="Equal widths")
-    epsilon = label(view.labels("epsilon")[0])
-    heading(ax, f"{view.title}, ε = {epsilon}")
+    ends = correlation_interval(rows[chosen].to_numpy(), rows.crossing.to_numpy(), confidence)
+    ranks.loc[chosen, ["lower", "upper"]] = ends
+    # Resamples of a perfect order are all perfect, which bounds nothing.
+    has_interval = ends[1] - ends[0] > 1e-9
+    reach = f" ({ends[0]:z.2f} to {ends[1]:z.2f})".replace("-", "−") if has_interval else ""
+    name = f"Rank correlation {correlation}{reach}"
+    draw_crossings(ax, rows[chosen], rows, BLUE, label=name, alpha=0.7)
+    is_like = rate == 1 and view.labels("epsilon") == [PREDICTED_EPSILON]
+    if has_diagonal := chosen == "predicted_width" and is_like:
+        span = grid[0], grid[-1]
+        ax.plot(span, span, color=GREY, lw=0.7, zorder=1, label="Equal widths")
+    heading(ax, view.title)
 
     others = [
         f"{_correlation(ranks, name)} for {WORDS[name].sentence}"
@@ -104,17 +126,35 @@ def plot_predictor(
     text = caption(
         view,
         f"The width that each of {len(rows)} datasets needs for runs to fail with probability at",
-        f"most ε = {epsilon}, against {WORDS[chosen].sentence}, which takes no training.",
+        f"most ε = {epsilon}, against {WORDS[chosen].sentence}. That takes no training.",
         what_fails(view),
         about_crossings(rows),
         "On the line, the two widths are equal." if has_diagonal else "",
         f"Spearman’s rank correlation is {correlation}" + ("," if others else "."),
         f"against {joined(others)}." if others else "",
-        "The measure was chosen on these same datasets." if others and not against else "",
+        f"The legend has a {percent(confidence)} bootstrap interval over the datasets."
+        if has_interval
+        else "",
+        "The best measure was chosen on these same datasets, which flatters its correlation."
+        if others and not against
+        else "",
         intervals=False,
     )
     numbers = by_quantity({"width": rows, "rank correlation": ranks.reset_index()})
     return Drawing([ax], numbers, text)
+
+
+def _shade_beyond(ax: Axes, grid: list[int], rows: pd.DataFrame) -> None:
+    """Strips for the datasets outside the grid, so that their heights do not read as widths."""
+    (bottom, top), room = ax.get_ylim(), (grid[-1] / grid[0]) ** 0.07
+    if np.isinf(rows.crossing).any():
+        ax.set_ylim(top=top * room)
+        ax.axhspan(top, top * room, color=PALE, linewidth=0, zorder=0)
+        side_note(ax, top * room**0.5, f"> {grid[-1]}")
+    if (rows.crossing == 0).any():
+        ax.set_ylim(bottom=bottom / room)
+        ax.axhspan(bottom / room, bottom, color=PALE, linewidth=0, zorder=0)
+        side_note(ax, bottom / room**0.5, f"≤ {grid[0]}")
 
 
 def _correlation(ranks: pd.DataFrame, predictor: str) -> str:

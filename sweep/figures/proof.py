@@ -8,8 +8,9 @@ from sweep.analysis.inference import Interval
 from sweep.figures.captions import caption
 from sweep.figures.drawing import AxesArgument, Drawing, Unsupported, panels
 from sweep.figures.legends import heading
-from sweep.figures.marks import level, on_scale, side_note
-from sweep.figures.replays import Training, last_step_words
+from sweep.figures.marks import band, level, on_scale, side_note
+from sweep.figures.power_laws import LEAST_FOR_BAND
+from sweep.figures.replays import Training, last_step_words, most_seeds
 from sweep.figures.scales import drawable, grid_x, log_y
 from sweep.figures.style import BLUE, GREEN, INK, MARKERS, ORANGE, PALE, PURPLE, RED, styled
 from sweep.figures.view import table
@@ -23,6 +24,8 @@ STEPS = {
     ("drift_g", "bound"): r"Drift of $\mathcal{G}$ / bound of Lemma 3.19",
     ("drift_h", "bound"): r"Drift of $\mathcal{H}$ / bound of Lemma 3.19",
 }
+
+LEVELS = {"quantile_10": 0.1, "median": 0.5, "quantile_90": 0.9}
 
 
 @styled
@@ -57,9 +60,14 @@ def plot_proof(
     view.needs_theorem()
     view.needs("width", "widths")
     (runs, which), [epsilon] = training.stable_runs(), view.labels("epsilon")
-    medians = proof_trajectory(runs.cube.sel(epsilon=[epsilon]), 0.5, **view.intervals)
-    medians = medians.isel(quantile=0)
-    largest = medians[["bound", "radius"]].assign(median=medians.estimate.max("probe"))
+    measured = proof_trajectory(
+        runs.cube.sel(epsilon=[epsilon]), [*LEVELS.values()], **view.intervals
+    )
+    peaks = measured.estimate.max("probe")
+    largest = measured[["bound", "radius"]].assign(
+        {name: peaks.sel(quantile=share, drop=True) for name, share in LEVELS.items()}
+    )
+    has_bands = most_seeds(runs.cube) >= LEAST_FOR_BAND
     parts = {}
     for (quantity, limit), name in STEPS.items():
         rows = table(largest.sel(quantity=[quantity]))
@@ -78,6 +86,10 @@ def plot_proof(
     looks = zip(parts.items(), (RED, ORANGE, BLUE, GREEN, PURPLE), MARKERS, strict=False)
     for (name, rows), colour, marker in looks:
         ax.plot(rows.width, on_scale(ax, rows.ratio), color=colour, marker=marker, label=name)
+        if has_bands:
+            band(
+                ax, rows.width, rows.quantile_10 / rows.limit, rows.quantile_90 / rows.limit, colour
+            )
     level(ax, 1, color=INK)
     ax.axhspan(ax.get_ylim()[0], 1, color=PALE, linewidth=0, zorder=0)
     side_note(ax, ax.get_ylim()[0] ** 0.5, "Within\nthe limit")
@@ -88,6 +100,7 @@ def plot_proof(
         "named result sets: the largest movement of a neuron’s weights, the distance of the Gram",
         "matrix G from its infinite-width limit at the start, and the drift of the Gram matrices.",
         f"A marker is the largest median over training, up to {last_step_words(runs)}.",
+        "Bands run from the 10% to the 90% quantile." if has_bands else "",
         which,
         "A limit is promised only under its result’s hypotheses, so a value above 1 contradicts",
         "nothing: it shows a demand of the proof that these runs do not meet.",

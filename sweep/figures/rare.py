@@ -90,7 +90,7 @@ def plot_rare(
         f"tenfold with every {joined(tenfolds)}."
         if tenfolds
         else "",
-        about_curves(curves),
+        about_curves(ax, curves),
         about_undecided(table(view.failure)),
     )
     numbers = by_quantity({"failure probability": curves, "neurons per factor of e": laws})

@@ -67,7 +67,11 @@ def plot_rate(
     if several := medians.runs.max() > 1:
         # Each width's dots stand to the left of its median, and hide neither it nor its bar.
         beside = dots.width * np.divide(*ax.get_xlim()) ** 0.018
-        ax.plot(beside, on_scale(ax, dots.rate_high), ".", color=GREY, ms=2.6, label="One run")
+        is_known = dots.rate_low >= TIGHT * dots.rate_high
+        for rows, marker, name in (is_known, ".", "One run"), (~is_known, "1", "One run, at most"):
+            if (rows := rows & (dots.rate_high >= 0)).any():
+                rates, size = on_scale(ax, dots.rate_high[rows]), 2.6 if marker == "." else 3.6
+                ax.plot(beside[rows], rates, marker, color=GREY, ms=size, mew=0.5, label=name)
     off_the_axis(ax, dots.width[dots.rate_high < 0], "below", GREY)
     drawn, name = medians.assign(height=on_scale(ax, heights)), "Median" if several else "One run"
     ax.plot(drawn.width, drawn.height, color=BLUE)
@@ -77,8 +81,11 @@ def plot_rate(
         ax.plot(tight.width, tight.height, "o", color=BLUE, label=name)
     if len(bounds):
         ax.plot(bounds.width, bounds.height, "v", color=BLUE, mfc="white", label=f"{name}, at most")
-    bars = medians[np.isfinite(medians.lower) & np.isfinite(medians.upper)]
-    ax.vlines(bars.width, inside(ax, bars.lower), inside(ax, bars.upper), BLUE, linewidth=0.7)
+    is_closed = np.isfinite(medians.lower) & np.isfinite(medians.upper)
+    bars, open_bars = medians[is_closed], medians[~is_closed & several]
+    for part, line in (bars, "solid"), (open_bars, "dotted"):
+        ends = inside(ax, part.lower), inside(ax, part.upper)
+        ax.vlines(part.width, *ends, BLUE, linewidth=0.7, linestyle=line, zorder=1)
     level(ax, 1, "Theorem 4.3", color=RED, linewidth=0.9)
     if infinite > 0:
         level(ax, infinite, "Infinite width", color=INK, linestyle=":", linewidth=0.9)
@@ -88,17 +95,21 @@ def plot_rate(
         view,
         "The fastest geometric decay that a run’s loss keeps at every step, as a multiple of the",
         f"rate of Theorem 4.3. A run below 1 fails. {which_runs(runs)}",
-        f"Dots are the first {most} of each width." if medians.runs.max() > most else "",
+        f"The single runs are the first {most} of each width." if medians.runs.max() > most else "",
         f"For a run that has not converged by {last_step_words(runs)}, this is the rate kept "
-        "until then, which can only fall."
+        "until then, which can only fall, so it is marked “at most”."
         if np.isinf(dots.rate_low).any()
         else "",
-        "A triangle on the axis is a run whose loss rose above its start."
+        "A grey triangle on the axis is a run whose loss rose above its start."
         if (dots.rate_high < 0).any()
         else "",
-        "An open triangle on the line is only an upper bound." if len(bounds) else "",
-        "Bars are intervals of the median, where the runs bound it." if len(bars) else "",
-        intervals=bool(len(bars)),
+        "An open blue triangle is only an upper bound." if len(bounds) else "",
+        "Bars are intervals of the median." if several else "",
+        "A dotted one is unbounded where it reaches the edge." if len(open_bars) else "",
+        "“Infinite width” is the rate of the slowest mode of the infinite-width kernel."
+        if infinite > 0
+        else "",
+        intervals=bool(several),
     )
     numbers = by_quantity({"median": medians, "run": dots})
     return Drawing([ax], numbers.assign(rate_infinite_width=infinite), text)

@@ -14,8 +14,8 @@ from sweep.cube.selection import with_axes, with_constants
 from sweep.engine.full_runs import FullRuns, NoReplay, full_runs
 from sweep.engine.replay_cost import affordable_seeds, cycles_spent
 from sweep.errors import InputError
-from sweep.figures.captions import span
 from sweep.figures.drawing import Unsupported
+from sweep.figures.setup_words import span
 from sweep.figures.view import View, dataset_view
 from sweep.wording.numbers import listing
 

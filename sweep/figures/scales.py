@@ -67,6 +67,16 @@ def grid_ticks(axis: Axis, values: ArrayLike, places: ArrayLike | None = None) -
     axis.set_minor_formatter(NullFormatter())
 
 
+def name_also(ax: Axes, values: ArrayLike) -> None:
+    """Label these values of a `grid_x` too, on a second line, where the first had no room."""
+    ticks = dict(zip(ax.get_xticks(), (t.get_text() for t in ax.get_xticklabels()), strict=True))
+    room, last = np.divide(*ax.get_xlim()) ** -0.12, 0.0
+    for value in np.unique(drawable(values)):
+        if value not in ticks and value > room * last:
+            ticks[value], last = "\n" + _grid_label(value, value), value
+    ax.set_xticks(sorted(ticks), [ticks[value] for value in sorted(ticks)])
+
+
 def _grid_label(value: float, largest: float) -> str:
     if value >= 1e6 or value < 1e-3 or (largest >= 1e6 and math.log10(value) % 1 == 0):
         return _scientific(value)

@@ -81,12 +81,13 @@ def plot_scaling(
     elif not comparable and rows.dataset.nunique() <= MOST_NAMED:
         series = _by_name(rows)
     else:
-        series = {f"Measured{slope}": rows}
+        series = {f"Interpolated{slope}": rows}
     axes = draw_growth(ax, view, series, against)
     if slope and len(series) > 1:
         axes[-1].plot([], [], color=GREY, linewidth=0.8, label=f"Fit{slope}")
     epsilon = label(view.labels("epsilon")[0])
-    name_panels(axes, rows, f"{view.title}, ε = {epsilon}")
+    pooled = f"{len(rows)} points from " * bool((rows.draws > 1).any())
+    name_panels(axes, rows, f"{pooled}{view.title}, ε = {epsilon}")
 
     text = caption(
         view,
@@ -94,7 +95,7 @@ def plot_scaling(
         f"against {WORDS[against]}. {what_fails(view)}",
         _about_families(rows, against),
         "" if comparable else "The datasets also differ in other sizes, so no law is fitted.",
-        about_growth(series),
+        about_growth(view, series, against),
         "The lines share one slope." if slope and len(series) > 1 else "",
     )
     return Drawing(axes, rows, text)
@@ -126,7 +127,7 @@ def _about_families(rows: pd.DataFrame, against: str) -> str:
     if (rows.draws == 1).all():
         return "Each dataset has one point."
     if against == "inverse_eigenvalue":
-        points = "two points, the medians of its draws on either side of its median λ+μ"
+        points = "The draws of a family are sorted by λ+μ and halved, and each half is one point"
     else:
-        points = "one point, the median of its draws"
-    return f"A family has {points}, whose bracket covers the draw of the data."
+        points = "The draws of a family are one point"
+    return f"{points}: their median. Its bracket also allows for the draw of the data."

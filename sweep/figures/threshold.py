@@ -5,7 +5,7 @@ import xarray as xr
 
 from sweep.analysis.arguments import Rate
 from sweep.analysis.inference import Interval
-from sweep.figures.captions import caption, what_fails
+from sweep.figures.captions import about_verdicts, caption, what_fails
 from sweep.figures.drawing import AxesArgument, Drawing
 from sweep.figures.estimates import estimated_widths
 from sweep.figures.growth import about_growth, draw_growth, fit_words, name_panels, points_of
@@ -53,7 +53,7 @@ def plot_threshold(
         columns = estimated[["eta", "epsilon"]].assign(rare_estimate=estimated.estimate)
         rows = rows.merge(columns, how="left")
     series = {
-        (view.eta_words(eta) if len(etas) > 1 else "Measured") + fit_words(part): part
+        (view.eta_words(eta) if len(etas) > 1 else "Interpolated") + fit_words(part): part
         for eta, part in rows.groupby("eta")
     }
 
@@ -63,7 +63,8 @@ def plot_threshold(
         view,
         "The width that is needed for runs to fail with probability at most ε, against 1/ε.",
         what_fails(view),
-        about_growth(series),
+        about_verdicts(view, smallest),
+        about_growth(view, series, "inverse_epsilon"),
         f"An open square is the smallest grid width by splitting. {NOT_CERTIFIED}"
         if len(estimated)
         else "",

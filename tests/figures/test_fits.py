@@ -31,7 +31,7 @@ def test_the_slope_is_that_of_the_points_that_are_drawn_and_listed():
     cube = made_up([40], epsilon=(0.05, 0.1, 0.25, 0.3))
     drawing = figures.plot_threshold(cube)
     ax, slope = drawing.axes[1], analysis.scaling_exponents(cube).estimate.values[0, -1]
-    points = line(ax, f"Measured, slope {slope:.2f}").T
+    points = line(ax, f"Interpolated, slope ≈ {slope:.1f} (unbounded)").T
     assert_allclose(points, drawing.numbers[["inverse_epsilon", "crossing"]])
     assert_allclose(points[:, 1], 10 * points[:, 0], rtol=0.05)
     [fitted] = solid(ax)
@@ -95,6 +95,26 @@ def test_the_best_predictor_is_chosen_with_the_draws_beyond_the_grid():
         figures.plot_predictor(cube, "luck")
     with pytest.raises(figures.Unsupported, match="more than 5"):
         figures.plot_predictor(cube.isel(dataset=slice(5)))
+
+
+@pytest.mark.parametrize("epsilon", [0.1, 0.25])
+def test_a_predicted_width_is_equated_only_with_one_for_the_same_epsilon(epsilon):
+    pressure = [40, 60, 50, 80, 100, 90, 300]
+    measures = {"label_complexity": 1, "travel": 1, "sliding_pressure": pressure}
+    cube = made_up([20, 30, 40, 60, 80, 160, 9000], (epsilon,), **measures)
+    drawing = figures.plot_predictor(cube, "predicted_width")
+    [ax], [rank] = drawing.axes, drawing.numbers.dropna(subset="lower").itertuples()
+    assert len(solid(ax)) == (epsilon == 0.1)
+    assert ax.get_xlabel().endswith("ε = 0.1") and ax.get_ylabel().endswith(f"ε = {epsilon}")
+    assert -1 < rank.lower < rank.correlation <= rank.upper <= 1
+
+
+def test_only_points_at_one_position_are_shifted_and_alike_in_both_panels():
+    cube = made_up([20, 40, 80], samples=[2, 4, 8], lambda_min_g=[0.4, 0.1, 0.1])
+    drawing = figures.plot_scaling(cube, "inverse_eigenvalue")
+    above, below = ([marked(ax, m, filled=True)[0, 0] for m in "osD"] for ax in drawing.axes)
+    assert above == below and above[0] == 2 and above[1] < 5 < above[2]
+    assert "shifted sideways" in drawing.caption
 
 
 def test_fitting_over_the_width_and_the_dimension(monkeypatch):

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from matplotlib.markers import CARETDOWN
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sweep import InputError, Verdict, analysis, figures
+from sweep.core.deciding.verdict import StopReason
 from sweep.figures.view import table
 from sweep.figures.writing import dataset_figures
 from tests.analysis.cubes import cube_of, failing, fill
@@ -123,7 +125,47 @@ def test_with_many_seeds_a_width_without_failures_is_an_upper_bound():
     [ax] = figures.plot_failure(cube).axes
     assert ax.get_yscale() == "log"
     assert_array_equal(marked(ax, "o"), [[16, 0.75], [32, 0.05]])
-    assert_array_equal(marked(ax, "v"), [[64, analysis.failure_probability(cube).upper.min()]])
+    # The triangle is on the axis, where it cannot read as a rise, under a bar up to the bound.
+    assert_array_equal(marked(ax, "v"), [[64, ax.get_ylim()[0]]])
+    assert bars(ax)[1, -1] == analysis.failure_probability(cube).upper.min()
+
+
+def test_the_smallest_width_has_a_tick_and_a_cut_interval_has_an_arrow():
+    cube = cube_of(failing([200, 70, 19, 1, 0], 240), width=[16, 64, 96, 128, 512], epsilon=(0.1,))
+    [ax] = figures.plot_failure(fill(cube, samples=4, dim=4, eta_absolute=0.1)).axes
+    assert 96 in ax.get_xticks()
+    assert_array_equal(marked(ax, CARETDOWN), [[128, ax.get_ylim()[0]]])
+
+
+@pytest.mark.parametrize("plot", [figures.plot_failure, figures.plot_threshold, figures.plot_phase])
+def test_a_headline_says_how_many_failures_were_never_seen(cube, plot):
+    cube = no_failures(cube)
+    cube.verdict.loc[{"width": 4}], cube.first_violation.loc[{"width": 4}] = Verdict.FAILS, 1
+    assert "inferred" not in plot(cube).caption
+    run = {"width": 32, "eta": 0.3, "seed": 0}
+    cube.verdict.loc[run], cube.stop_reason.loc[run] = Verdict.FAILS, StopReason.CONVERGED
+    assert "1 is inferred from that rate, with no crossing seen (1 of 1 at" in plot(cube).caption
+
+
+@pytest.mark.parametrize("plot", [figures.plot_threshold, figures.plot_events])
+def test_the_theorem_comes_with_its_step_size(cube, plot):
+    cube = cube.sel(eta=[0.3])
+    for log10, words in (-7, "1.0e-7, so it does not cover"), (0, "1.0e0, and these runs keep"):
+        cube.log10_eta_max[:] = log10
+        assert f"step size of at most {words}" in plot(cube).caption
+
+
+def test_phase_tells_an_estimate_from_a_certified_width():
+    cube = cube_of(failing([[[150, 150], [19, 0], [0, 0]]], 200), eta=[0.1, 0.3], epsilon=(0.1,))
+    [ax] = figures.plot_phase(fill(cube, samples=4, dim=4, eta_absolute=0.1)).axes
+    frames = {(*each.get_center().round(), each.get_linestyle()) for each in ax.patches}
+    assert frames == {(1, 0, ":"), (2, 0, "-"), (1, 1, "-")}
+
+
+def test_a_caption_says_how_the_data_were_made(both):
+    text = figures.plot_failure(both.sel(dataset=["larger"])).caption
+    assert "random unit inputs, normal labels" in text and "one hidden ReLU layer" in text
+    assert "normal labels" not in figures.plot_failure(both.assign_coords(dataset=[*"ab"])).caption
 
 
 def test_datasets_are_overlaid_under_their_names(both):
@@ -178,9 +220,11 @@ def test_no_width_is_drawn_for_an_epsilon_that_the_seeds_cannot_resolve(cube):
 def test_horizon(cube):
     [ax] = figures.plot_horizon(cube.sel(width=[4])).axes
     steps, share = line(ax, "Width 4")
-    expected = analysis.failure_by_step(curve(cube).sel(width=4)).estimate
-    assert_array_equal(share, expected.sel(step=steps))
-    assert share[-1] == expected[-1] > 0
+    runs = curve(cube).sel(width=4)
+    assert_array_equal(share, analysis.failure_by_step(runs, steps).estimate)
+    assert share[-1] == analysis.failure_by_step(runs).estimate[-1] > 0
+    # The curve ends where the envelope reaches the floor.
+    assert (1 - runs.eta_absolute * runs.decay) ** steps[-1] == pytest.approx(1e-20, 0.5, 0)
     limit = analysis.failure_probability(curve(cube).sel(width=4))
     assert_array_equal(bars(ax).ravel(), [limit.lower, limit.upper])
 
@@ -200,7 +244,9 @@ def test_events_rise_with_what_is_bad_like_the_failures_beside_them(cube):
     expected = analysis.event_frequencies(cube)
     for event in expected.event.values:
         [name] = [each.get_label() for each in left.lines if event in each.get_label()]
-        assert_array_equal(line(left, name)[1], 1 - expected.estimate.sel(event=event))
+        missed = 1 - expected.estimate.sel(event=event)
+        assert name.startswith("Never") == (not missed.any())
+        assert_array_equal(line(left, name)[1], missed if missed.any() else [])
     assert_array_equal(line(left, "Its run fails")[1], analysis.failure_probability(cube).estimate)
     widths = np.log10([analysis.smallest_width(cube).estimate, expected.concentration_width])
     assert_allclose([bar.get_width() for bar in right.patches], [*widths, *cube.log10_width_min])

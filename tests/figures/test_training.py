@@ -39,7 +39,7 @@ def test_where_most_runs_fail_their_losses_are_seen_to_cross_the_envelope(cube):
     above = [run[-1, 1] > bottom and run[-1, 0] == end for run in solid(ax)]
     assert above == first.first_violation.notnull().values.tolist()
     assert sum(above) > 5
-    assert_array_equal(marked(ax, "X")[:, 0], first.first_violation.dropna("seed"))
+    assert_array_equal(marked(ax, "|")[:, 0], first.first_violation.dropna("seed"))
     assert "the first 10 seeds of each width, whatever the verdict" in drawing.caption
 
 
@@ -48,12 +48,26 @@ def test_the_runs_that_are_not_replayed_are_drawn_up_to_their_verdicts(cube):
     [ax], first = drawing.axes, curve(cube).sel(width=4, seed=range(10))
     ends = [run[-1, 0] for run in solid(ax)]
     assert ends[0] > first.steps[0] and ends[1:] == first.steps.values[1:].tolist()
-    assert len(marked(ax, "X")) + len(marked(ax, "o")) == (first.verdict == Verdict.FAILS).sum()
+    assert len(marked(ax, "|")) + len(marked(ax, "o")) == (first.verdict == Verdict.FAILS).sum()
     assert "The first is replayed to the end" in drawing.caption
+
+
+def test_a_run_that_stops_above_the_floor_has_an_end_mark(cube):
+    [ax] = figures.plot_loss(cube.sel(width=[256]), replays=1).axes
+    ends = np.array([run[-1] for run in solid(ax)])
+    stopped = ends[ends[:, 1] > 1e-20]
+    assert len(stopped)
+    assert_array_equal(marked(ax, "s"), stopped)
+
+
+def test_a_small_study_still_gets_one_replay_of_each_width(cube, monkeypatch):
+    monkeypatch.setattr(replay_cost, "STARTING_CYCLES", 0)
+    assert replay_cost.affordable_seeds(cube.isel(seed=[0, 1]), 0.3) == 1
 
 
 def test_a_large_family_pays_for_the_replays_of_the_datasets_beside_it(both, monkeypatch):
     monkeypatch.setattr(replay_cost, "FREE_CYCLES", 0)
+    monkeypatch.setattr(replay_cost, "STARTING_CYCLES", 0)
     lone = both.isel(dataset=[0])
     cube = both.isel(dataset=[0, *[1] * 6]).assign_coords(dataset=[lone.dataset.item(), *"abcdef"])
     cube["family"] = "dataset", ["", *["draws"] * 6]
@@ -102,7 +116,9 @@ def test_the_rate_has_a_median_between_its_runs(cube, runs):
     # Most runs of the narrowest width never converge, so their rate is only bounded.
     assert (marked(ax, "v", filled=False)[-1, 0], marked(ax, "o")[-1, 0]) == (4, 256)
     assert 1 < expected[-1] < line(ax, "Infinite width")[1, 0] == curve(cube).rate_infinite_width
-    assert len(marked(ax, ".")) == (runs.rate_high >= 0).sum()
+    assert len(marked(ax, ".")) + len(marked(ax, "1")) == (runs.rate_high >= 0).sum()
+    assert len(marked(ax, "1")) >= (np.isinf(runs.rate_low) & (runs.rate_high >= 0)).sum() > 0
+    assert sum(len(each.get_segments()) for each in ax.collections) == 3  # No median looks exact.
 
 
 def test_training_and_the_proof(cube, runs):
@@ -137,6 +153,7 @@ def test_replays_that_would_cost_more_than_a_tenth_of_the_study_must_be_asked_fo
     cube, descents, monkeypatch
 ):
     monkeypatch.setattr(replay_cost, "FREE_CYCLES", 0)
+    monkeypatch.setattr(replay_cost, "STARTING_CYCLES", 0)
     assert 1 <= replay_cost.affordable_seeds(cube, 0.3) <= 0.1 * 2 * 20
     few = cube.isel(seed=[0, 1])
     with pytest.raises(figures.Unsupported, match="--replays 1"):
