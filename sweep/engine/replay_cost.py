@@ -16,9 +16,8 @@ from sweep.core.stepping.costs import LEAPS_A_RUN, LOG_SHRINKAGE, costs_of
 from sweep.cube import read_manifest
 from sweep.cube.draws import of_each_run
 
-#: By default the replays of a dataset cost this share of the study: of its runs, and of the second
-#: or so that it takes to start.
-SHARE_OF_STUDY, STARTING_CYCLES = 0.1, 3e9
+#: By default the replays of a dataset cost this share of the study: its runs and its start.
+SHARE_OF_STUDY, STARTING_CYCLES = 0.1, 2e9
 #: One seed of each width is replayed whatever its share, if that takes no more than about 0.4 s.
 FREE_CYCLES = 1.2e9
 MOST_SEEDS = 21
