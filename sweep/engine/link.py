@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from distributed import Client, Future
 
-from sweep.core.model.problem import make_problem
+from sweep.core.model.problem import Problem, make_problem
 from sweep.datasets import Redrawn, Shared
 from sweep.engine.batch import Results, Terms, compute
 from sweep.engine.reports import Report
@@ -17,6 +17,8 @@ from sweep.engine.workload import Shipment
 from sweep.errors import SweepError
 
 LOST_SCHEDULER = "The scheduler was lost, or cancelled the batches. Run again to continue."
+#: Up to this many entries in x and K, a dataset costs less to send again than a task does.
+TINY = 500
 
 
 class Arrival(NamedTuple):
@@ -53,16 +55,22 @@ class Link:
     def submit(self, shipment: Shipment, terms: Terms, priority: int) -> str:
         self._check_connected()
         problem = shipment.problem
-        # A dying worker can take the dataset's task with it.
-        if problem not in self._problems or self._problems[problem].status == "error":
-            self._problems[problem] = self._send(problem)
         future = self._client.submit(
-            compute, self._problems[problem], shipment.batch, terms, pure=False, priority=priority
+            compute, self._for_batch(problem), shipment.batch, terms, pure=False, priority=priority
         )
         self._batches[str(future.key)] = _Sent(future, problem)
         assert self._client.loop
         self._client.loop.add_callback(self._collect, future)
         return str(future.key)
+
+    def _for_batch(self, problem: Shared) -> "Shared | Future[Shared]":
+        """A tiny dataset itself, and for any other the task that all its batches share."""
+        if isinstance(problem, Problem) and problem.products.size + problem.x.size <= TINY:
+            return problem
+        # A dying worker can take the dataset's task with it.
+        if problem not in self._problems or self._problems[problem].status == "error":
+            self._problems[problem] = self._send(problem)
+        return self._problems[problem]
 
     def _send(self, problem: Shared) -> "Future[Shared]":
         """A worker computes the m × m matrices, which are larger than the data."""

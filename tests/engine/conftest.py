@@ -33,3 +33,9 @@ def script_faults(monkeypatch):
             monkeypatch.setenv(name, value)
 
     return script
+
+
+@pytest.fixture
+def dataset_task(monkeypatch):
+    """Give even a tiny dataset a task of its own, which a worker can lose or hold up."""
+    monkeypatch.setattr("sweep.engine.link.TINY", 0)

@@ -17,6 +17,8 @@ from sweep.engine import dispatch
 from sweep.engine.clusters import ClusterChoice
 from tests.engine.studies import assert_same_runs, count, study
 
+pytestmark = pytest.mark.usefixtures("dataset_task")
+
 
 @pytest.mark.parametrize("real", [["--dashboard"]], indirect=True)
 def test_workers_come_and_go_on_a_real_scheduler(real, undisturbed, caplog):

@@ -13,6 +13,8 @@ from sweep.core.deciding.verdict import Verdict
 from sweep.engine import dispatch
 from tests.engine.studies import assert_same_runs, count, python, study
 
+pytestmark = pytest.mark.usefixtures("dataset_task")
+
 ONE_RUN = study(width=[32], eta=[0.5], seeds=1)
 #: Real runs, of hours.
 ENDLESS = study(width=[32], eta=[1e-12], seeds=4) | {"train": {"max_steps": 10**12}}
