@@ -158,6 +158,16 @@ def test_long_runs_are_screened_and_equal_dense_steps(samples, dim, width):
     np.testing.assert_allclose(descent.network.preactivations, dense.preactivations, atol=1e-8)
 
 
+def test_a_residual_of_zero_takes_a_step_like_any_other():
+    """A tail's rounding is removed between stages, and that can be all of the residual."""
+    problem = make_problem(*sphere(6, 4))
+    descent = Descent(problem, draw_start(problem, 40, 0), 0.3)
+    descent.fall(0, until=200)
+    descent.network.residual[:] = 0
+    stretch = descent.stepper.advance(200, 300, ANYWHERE)
+    assert (stretch.steps.tolist(), stretch.losses.tolist()) == ([201], [0])
+
+
 def test_it_runs_with_the_jit_off():
     call = "sweep.train(*sphere(5, 3), width=24, eta=0.4, seed=1, stop_early=False, max_steps=300)"
     script = f"import sweep; from tests.core.paper import sphere; r = {call}; r.outcome; "

@@ -7,8 +7,9 @@ watched pair p = (k, i). While no other pair flips, with gₚ = (sₚ − s⁰�
     Δr  = Θ⁰u + Σₚ aₖ·gₚ·Vₚ + aₖ·(Δrelu(zₚ) − s⁰ₚ·Δzₚ) in entry i.
 """
 
-import math
 from typing import NamedTuple
+
+import numpy as np
 
 from sweep.core.arrays import Floats
 from sweep.core.compiling.jit import inner
@@ -91,8 +92,8 @@ def keep_stepping(
     fill(walker.history[: len(walker.residual)], 0.0)
     ceiling, square = pause.ceiling, dot(network.residual, network.residual)
     steps, arc = 0, 0.0
-    while steps < len(losses) and arc < budget:
-        speeds[steps] = speed = network.time_step * math.sqrt(square)
+    while steps < len(losses) and arc <= budget:
+        speeds[steps] = speed = network.time_step * np.sqrt(square)
         arc += speed
         square = take_step(epoch, walker, network.time_step, steps)
         losses[steps] = loss = square / len(network.residual)

@@ -90,7 +90,7 @@ def mark_close(
     """Mark the pairs that `stretch` times their last movement brings within |aₖ|·margin of zero."""
     preactivations, shift, residual = network.preactivations, trend.move.shift, network.residual
     sliding, watched = trend.sliding, trend.watched
-    long_flip, count = 0.6 * arc / math.sqrt(dot(residual, residual)), 0
+    long_flip, count = 0.6 * arc / np.sqrt(dot(residual, residual)), 0
     for neuron in range(len(preactivations)):
         weight, any_close = abs(network.output[neuron]), 0
         for byte in range(watched.shape[1]):
