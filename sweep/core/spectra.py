@@ -17,7 +17,7 @@ def extreme_eigenvalues(matrix: Floats) -> tuple[float, float]:
     """The least and the largest eigenvalue."""
     size = len(matrix)
     if size <= SMALL:
-        return small_spectrum_ends(matrix)
+        return small_spectrum_ends(np.ascontiguousarray(matrix))
     _, diagonal, beside, _, _ = dsytrd(matrix.T, lower=True, lwork=32 * size)
     by_rank = 2  # LAPACK then bisects for the eigenvalues whose ranks are given
     least, largest = (

@@ -96,7 +96,7 @@ def plot_horizon(
         f"The widths are {'spread over ' * (len(eligible) > len(limits))}those at which",
         f"at least {COMMON:.0%} of the runs fail." if len(common) else "a run fails.",
         f"The curves end at step {end:,}, where the envelope reaches 1e-20 of the initial loss, "
-        "and later crossings are lost in rounding."
+        "and later crossings are inferred from the final rate."
         if at_floor
         else "",
         "A band’s upper edge also counts the runs that have stopped without being shown to hold."

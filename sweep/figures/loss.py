@@ -99,12 +99,12 @@ def plot_loss(
         about_chosen_widths(view, training.view),
         what_fails(view),
         "A tick marks where a run first does." if len(crossing) else "",
-        "Runs end at 1e-20 of their initial loss, near the limit of rounding."
+        "Runs end at 1e-20 of their initial loss."
         if heights.min() <= FLOOR and not view.options.is_fit
         else "",
         "A square ends a run that was stopped sooner." if len(stopped) else "",
         "A circle ends a run that fails too: it falls too slowly, and would cross only after its "
-        "loss is lost in rounding."
+        "end."
         if len(slow_tail)
         else "",
         "The legend gives the share of all the study’s runs that fail. The dotted line is the",

@@ -2,7 +2,7 @@
 
 - `allocates`: whether it makes or returns an array. If not, Numba counts no references to arrays,
   which can cost more than a short loop does.
-- `long_loops`: whether LLVM should unroll and vectorise its loops. That doubles the time to
+- `long_loops`: whether LLVM should unroll and vectorise its loops. That takes longer to
   compile, and slows short loops and those that are written in `lanes`.
 
 No sum is reordered, so a function rounds alike wherever its arrays lie.
@@ -39,9 +39,8 @@ def compiled(
         # Numba misses edits to a callee in another file, so the cache entry names all of the core.
         function.__qualname__ += f"_{_EDITION}"
         dispatcher = numba.njit(nogil=True, **_options(allocates, long_loops))(function)
-        with suppress(
-            RuntimeError
-        ):  # There is no cache where not even the home folder is writable.
+        # There is no cache where not even the home folder is writable.
+        with suppress(RuntimeError):
             dispatcher._cache = CodeCache(function)
         return dispatcher
 

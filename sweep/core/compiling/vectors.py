@@ -57,9 +57,8 @@ def dot(left: Floats, right: Floats) -> float:
 def add_multiple(vector: Floats, factor: float, change: Floats) -> None:
     """vector += factor·change. Entries that `change` lacks count as 0."""
     for index in range(0, len(vector), LANES):
-        store(
-            vector, index, add_product(load(vector, index, 0.0), factor, load(change, index, 0.0))
-        )
+        entries, changes = load(vector, index, 0.0), load(change, index, 0.0)
+        store(vector, index, add_product(entries, factor, changes))
 
 
 @inner(allocates=True)

@@ -57,9 +57,7 @@ class EnvelopeEvent:
         if (history.loss <= self._next_try and self._worth_a_try()) or may_end:
             self._proved = max(self._proved, prove(self._descent, self._slowest, last=may_end))
 
-        open_rates = tuple(
-            rate for rate in options.rates if self._proved < rate <= history.rate_high
-        )
+        open_rates = [rate for rate in options.rates if self._proved < rate <= history.rate_high]
         if options.stop_early and not open_rates:
             skipped = self._descent.stepper.skipped_steps
             return self._conclude(StopReason.EXTRAPOLATED if skipped else StopReason.PROVED)

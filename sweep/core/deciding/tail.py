@@ -59,8 +59,8 @@ def settle(descent: Descent, rates: tuple[float, ...], stop_below: float = -math
     return replace(tail, high=min(tail.high, seen))
 
 
-def early_tail(descent: Descent, rates: tuple[float, ...]) -> Tail | None:
-    """The tail of a descent that is short of the floor, if it surely keeps all these rates.
+def early_tail(descent: Descent, rates: list[float]) -> Tail | None:
+    """The tail of a descent that is short of the floor, if it is clearly faster than the rates.
 
     Pairs that are pinned now may yet come loose, so only the lower end is taken from it.
     """

@@ -83,9 +83,8 @@ def sum_active_rows(
                 lower = STRIP * (origin + bits % SUBSETS)
                 upper = STRIP * (origin + SUBSETS + bits // SUBSETS)
                 left = left + (load_padded(table, lower) + load_padded(table, upper))
-                right = right + (
-                    load_padded(table, lower + LANES) + load_padded(table, upper + LANES)
-                )
+                lower, upper = lower + LANES, upper + LANES
+                right = right + (load_padded(table, lower) + load_padded(table, upper))
             store(sums, (neuron, column), output[neuron] * left)
             store(sums, (neuron, column + LANES), output[neuron] * right)
 
@@ -103,10 +102,9 @@ def tabulate_subsets(push: Floats, rows: Floats, column: int, table: Floats) -> 
                 left = push[i] * load(rows, (i, column), 0.0)
                 right = push[i] * load(rows, (i, column + LANES), 0.0)
             for place in range(origin, origin + known, STRIP):
-                store_padded(table, place + known, load_padded(table, place) + left)
-                store_padded(
-                    table, place + known + LANES, load_padded(table, place + LANES) + right
-                )
+                with_row = place + known
+                store_padded(table, with_row, load_padded(table, place) + left)
+                store_padded(table, with_row + LANES, load_padded(table, place + LANES) + right)
 
 
 @inner()

@@ -32,9 +32,9 @@ def find_siblings(neuron: Indices, sample: Indices, count: int, products: Floats
         farthest = 0
         for pair in range(LANES * block, min(LANES * block + LANES, count)):
             # Only a sibling beyond the farthest so far matters, and the pairs are sorted.
-            while is_sibling(neuron, count, pair, farthest + 1) | is_sibling(
-                neuron, count, pair, -farthest - 1
-            ):
+            while is_sibling(neuron, count, pair, farthest + 1):
+                farthest += 1
+            while is_sibling(neuron, count, pair, -farthest - 1):
                 farthest += 1
         bounds[block + 1] = bounds[block] + np.uint64(BAND * farthest)
 

@@ -75,10 +75,8 @@ def mark_missed(
             for pair in range(first, last):
                 sizes = abs(load(products, (epoch.sample[pair], i), 0.0))
                 stray = add_product(stray, sizes, gaps[pair])
-            before, move = (
-                load(preactivations, (neuron, i), math.inf),
-                load(shift, (neuron, i), 0.0),
-            )
+            before = load(preactivations, (neuron, i), math.inf)
+            move = load(shift, (neuron, i), 0.0)
             clear = are_clear(before, move, weight * load_padded(bend, i), stray)
             doubtful = ALL_LANES & ~(clear | marks[neuron, byte])
             while doubtful:
@@ -139,9 +137,8 @@ def retrace(
     (neuron, sample), (first, last), products = pair, siblings, network.products
     for i in range(0, len(response), LANES):
         entries = network.output[neuron] * load(products, (sample, i), 0.0)
-        store_padded(
-            response, i, if_active(load(network.preactivations, (neuron, i), 0.0), entries)
-        )
+        values = load(network.preactivations, (neuron, i), 0.0)
+        store_padded(response, i, if_active(values, entries))
     value = before = network.preactivations[neuron, sample]
     for step in range(len(path.history)):
         factors = path.history[step]

@@ -126,10 +126,8 @@ def take_step(epoch: Epoch, walker: Walker, time_step: float, step: int) -> floa
 
     multiply_both_ways(epoch.tiles, factors, shift, residual)
     for pair in range(0, pairs, LANES):
-        value = load_padded(closing, pair)
-        move = load_padded(shift, pair) + moves_by_siblings(
-            epoch.siblings, pair // LANES, history, row + pair
-        )
+        by_siblings = moves_by_siblings(epoch.siblings, pair // LANES, history, row + pair)
+        value, move = load_padded(closing, pair), load_padded(shift, pair) + by_siblings
         store_padded(closing, pair, value + move)
         change = relu_change(value, move) - if_active(load_padded(epoch.opening, pair), move)
         scatter(unforeseen.table, unforeseen.slot, pair, load_padded(epoch.weight, pair) * change)
