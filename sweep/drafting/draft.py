@@ -127,9 +127,10 @@ def _samples(pool: TrainingData, sizing: Sizing) -> Choice:
             "samples", None, f"`samples` is not set, so all {sizing.data.samples:,} rows are used."
         )
     reason = (
-        f"A random subset, as a search on all {pool.samples:,} rows would likely take over "
-        f"{duration(SEARCH_SECONDS)} of CPU time. To lift this, remove `samples` and add wider "
-        f"widths, or give `sweep init` --set samples={pool.samples} for a longer pilot."
+        f"A random subset, as a brief pilot could not show that a search on all {pool.samples:,} "
+        f"rows takes under {duration(SEARCH_SECONDS)} of CPU time. To lift this, remove `samples` "
+        f"and add wider widths, or give `sweep init` --set samples={pool.samples} for a longer "
+        "pilot."
     )
     if pool.samples > MAX_SAMPLES:
         reason = (
