@@ -40,6 +40,7 @@ def what_would_suffice(
     seeds = seeds.where((upper == np.inf) & (seeds < np.inf))
     passes_if_settled = xr.apply_ufunc(inference.shows_below, widest.failures, runs, epsilon)
     undecided_matter = passes_if_settled | (share >= epsilon)
+    is_fit = options_of(cube).is_fit
 
     def advice_for(
         upper: float,
@@ -51,7 +52,7 @@ def what_would_suffice(
         *by_cause: int,
     ) -> str:
         undecided = dict(zip(Cause, by_cause, strict=True))
-        obstacles = Obstacles(width, multiple, often, limit, seeds, undecided)
+        obstacles = Obstacles(width, multiple, often, limit, seeds, undecided, is_fit)
         return advise(obstacles) if upper == np.inf else ""
 
     advice = xr.apply_ufunc(

@@ -47,6 +47,7 @@ class Obstacles:
     seeds_needed: float
     #: Its undecided runs by cause, if they are what keeps it from passing.
     undecided: Mapping[Cause, int]
+    is_fit: bool  #: whether success is a fit, which may fail for want of steps at every width
 
 
 def advise(obstacles: Obstacles) -> str:
@@ -59,7 +60,7 @@ def advise(obstacles: Obstacles) -> str:
     if obstacles.infinite_width_fails:
         return "needs a smaller η or rate: an infinitely wide network fails too"
     if obstacles.fails_too_often:
-        return f"needs networks wider than {width}"
+        return f"needs networks wider than {width}" + ", or more `steps`" * obstacles.is_fit
     if causes:
         return f"needs the undecided runs at width {width} settled: {causes}"
     return "needs a larger ε: no feasible number of seeds resolves this one"

@@ -5,6 +5,7 @@ from xarray.backends import BackendArray
 from xarray.core.indexing import LazilyIndexedArray
 
 from sweep import Verdict, load_spec
+from sweep.analysis import smallest_width
 from sweep.tables.answer import answer
 from sweep.tables.results import threshold_table
 from tests.cube.studies import opened
@@ -112,6 +113,11 @@ def test_the_table_gives_a_fit_the_same_advice():
     cube = cube_passing_from(np.inf, with_pair(), success=FIT | {"steps": 100})
     for selection in (cube, cube.sel(dataset="mine", eta=0.3)):
         assert threshold_table(selection).advice.item().startswith("needs more `steps`")
+
+
+def test_the_analysis_does_not_blame_the_width_alone_for_a_fit():
+    cube = cube_passing_from(np.inf, with_pair(), success=FIT | {"steps": 100})
+    assert smallest_width(cube).advice.item().endswith(", or more `steps`")
 
 
 def test_a_fit_with_fewer_weights_than_samples():
