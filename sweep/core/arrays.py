@@ -9,11 +9,16 @@ Booleans = NDArray[np.bool_]
 Indices = NDArray[np.uint64]  # unsigned, so that Numba does not test each for a negative value
 Bytes = NDArray[np.uint8]
 
-CACHE_LINE = 64
+#: The floats of a cache line.
+LINE = 8
+
+
+def aligned_empty(size: int) -> Floats:
+    """A vector that begins on a cache line, so that no eight lanes lie across two."""
+    room = np.empty(size + LINE)
+    first = -(np.int64(room.ctypes.data) // room.itemsize) % LINE
+    return room[first : first + size]
 
 
 def aligned_like(array: Floats) -> Floats:
-    """An empty array of the same shape that begins on a cache line, for vector loops to read."""
-    room = np.empty(array.size + CACHE_LINE // array.itemsize)
-    first = -room.ctypes.data % CACHE_LINE // array.itemsize
-    return room[first : first + array.size].reshape(array.shape)
+    return aligned_empty(array.size).reshape(array.shape)

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from sweep.core import arrays
 from sweep.core.arrays import Floats
 from sweep.core.compiling.jit import inner
 from sweep.core.compiling.lanes import LANES, add_product, load, repeated, store, total
 
 #: An entry of `Indices` or `Bytes` as an ordinary number. Numba adds the two kinds as floats.
 signed: Any = np.int64
+aligned_empty = inner(allocates=True)(arrays.aligned_empty)
 
 #: OpenBLAS does up to this many multiplications without first copying the matrices.
 SMALL_PRODUCT = 10**6
@@ -21,14 +23,6 @@ BLOCK = 512
 def padded(size: int) -> int:
     """The least multiple of `LANES` that is at least `size`."""
     return (size + LANES - 1) // LANES * LANES
-
-
-@inner(allocates=True)
-def aligned_empty(size: int) -> Floats:
-    """A vector that begins on a cache line, so that no eight lanes lie across two."""
-    room = np.empty(size + LANES)
-    first = -(signed(room.ctypes.data) // room.itemsize) % LANES
-    return room[first : first + size]
 
 
 @inner(allocates=True)
