@@ -12,6 +12,8 @@ from sweep.errors import InputError
 
 LOSS_PER_DECADE = 10
 MOST_STEPS = 10**15
+#: A run has converged at this multiple of its initial loss.
+FLOOR = 1e-20
 
 #: How a run advances: by every step, or by leaps over many.
 Method = Literal["exact", "leap"]

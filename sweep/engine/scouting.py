@@ -14,12 +14,11 @@ from numba.core import event
 
 from sweep.core.deciding.decision import decide
 from sweep.core.deciding.descent import Descent
-from sweep.core.deciding.envelope import FLOOR
 from sweep.core.measuring.recorder import Recorder
 from sweep.core.model.network import Network
 from sweep.core.model.problem import Problem, make_problem
 from sweep.core.model.start import Start, draw_start
-from sweep.core.options import DEFAULT_MAX_STEPS, RunOptions
+from sweep.core.options import DEFAULT_MAX_STEPS, FLOOR, RunOptions
 from sweep.core.stepping.costs import MOST_GAIN
 from sweep.core.stepping.leap import LeapStepper
 from sweep.core.stepping.leaping.leaper import Leaper

@@ -8,6 +8,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from sweep.analysis.inference import Interval
+from sweep.core.options import FLOOR
 from sweep.cube.selection import with_axes
 from sweep.engine.full_runs import first_runs
 from sweep.engine.replay_cost import last_step
@@ -30,7 +31,7 @@ CIRCLE: dict[str, Any] = {"marker": "o", "linestyle": "", "mfc": "white", "clip_
 #: No more runs of a width are drawn, as they would hide each other.
 MOST_CURVES = 10
 #: The axis ends here, where runs have converged, and here if only some of them diverge.
-FLOOR, CEILING = 1e-20, 1e3
+CEILING = 1e3
 
 
 @styled

@@ -10,8 +10,8 @@ import numpy as np
 
 import sweep
 from sweep.core.deciding.descent import Descent
-from sweep.core.deciding.envelope import FLOOR
 from sweep.core.model.start import draw_start
+from sweep.core.options import FLOOR
 from sweep.cube import read_problem
 from tests.benchmarks.peer import jax_step_seconds, numpy_step_seconds, one_core
 from tests.benchmarks.rows import Row

@@ -6,13 +6,12 @@ import numpy as np
 
 from sweep.core.deciding.decision import decide
 from sweep.core.deciding.descent import Descent
-from sweep.core.deciding.envelope import FLOOR
 from sweep.core.deciding.tail import stages
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.core.model.problem import make_problem
 from sweep.core.model.setting import Setting
 from sweep.core.model.start import draw_start
-from sweep.core.options import RunOptions
+from sweep.core.options import FLOOR, RunOptions
 from tests.benchmarks.peer import one_core
 from tests.benchmarks.rows import Row
 from tests.core.paper import sphere

@@ -6,11 +6,9 @@ from sweep.core.deciding.certificate import Allowance, certify, crowding
 from sweep.core.deciding.descent import Descent
 from sweep.core.deciding.tail import Tail, early_tail, settle
 from sweep.core.deciding.verdict import Decision, StopReason
-from sweep.core.options import DEFAULT_MAX_STEPS, RunOptions
+from sweep.core.options import DEFAULT_MAX_STEPS, FLOOR, RunOptions
 from sweep.core.stepping.stepper import Pause
 
-#: A run has converged at this multiple of its initial loss.
-FLOOR = 1e-20
 #: The slope of the tail is measured between these multiples.
 MILESTONES = (1.0, 1e-6, 1e-8, 1e-10, 1e-13, 1e-16, FLOOR)
 #: From this multiple on, a tail that is clear of the rates ends the run.

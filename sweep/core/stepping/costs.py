@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sweep.core.model.network import Network, moves_by_sample
 from sweep.core.model.problem import Problem
+from sweep.core.options import FLOOR
 
 #: A run that is decided by its tail goes on until its loss has shrunk by e to this power.
-LOG_SHRINKAGE = math.log(1e20)
+LOG_SHRINKAGE = -math.log(FLOOR)
 #: A whole run of the leap method, with its diagnostics, costs about as much as this many leaps.
 LEAPS_A_RUN = 200
 #: A step multiplies the fastest mode by 1 − gain, and diverges beyond a gain of 2. Leaps damp that
