@@ -95,6 +95,7 @@ def plot_rate(
         view,
         "The fastest geometric decay that a run’s loss keeps at every step, as a multiple of the",
         f"rate of Theorem 4.3. A run below 1 fails. {which_runs(runs)}",
+        "Each rate is known within an interval, and is drawn at its upper end.",
         f"The single runs are the first {most} of each width." if medians.runs.max() > most else "",
         f"For a run that has not converged by {last_step_words(runs)}, this is the rate kept "
         "until then, which can only fall, so it is marked “at most”."
