@@ -30,7 +30,7 @@ SQUARE: dict[str, Any] = {"marker": "s", "linestyle": "", "ms": 3, "mec": "white
 CIRCLE: dict[str, Any] = {"marker": "o", "linestyle": "", "mfc": "white", "clip_on": False}
 #: No more runs of a width are drawn, as they would hide each other.
 MOST_CURVES = 10
-#: The axis ends here, where runs have converged, and here if only some of them diverge.
+#: The axis ends at the floor, and at the top here if only some runs diverge.
 CEILING = 1e3
 
 
