@@ -17,6 +17,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 LANES = 8
 _DOUBLE, _BYTE, _LANE, _WHOLE = ir.DoubleType(), ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _VECTOR, _MASK = ir.VectorType(_DOUBLE, LANES), ir.VectorType(ir.IntType(1), LANES)
+#: Lanes are combined across these distances. In this order, narrow registers shuffle least.
+_DISTANCES = (4, 1, 2)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Builder: TypeAlias = ir.IRBuilder
@@ -218,31 +220,39 @@ def lesser(builder: Builder, left: Value, right: Value) -> Value:
     return builder.select(builder.fcmp_ordered("<", left, right), left, right)
 
 
-def _evens_and_odds(builder: Builder, vectors: list[Value]) -> list[list[Value]]:
-    """The even lanes of each two vectors, packed into one; and likewise their odd lanes."""
-    twos = list(zip(vectors[::2], vectors[1::2], strict=True))
-    orders = [list(range(first, 2 * LANES, 2)) for first in (0, 1)]
-    return [[_shuffle(builder, *two, order) for two in twos] for order in orders]
+def _exchange(builder: Builder, left: Value, right: Value, distance: int) -> list[Value]:
+    """Exchange lane l + distance of `left` with lane l of `right`, where l lacks that bit."""
+    kept = [lane + (LANES - distance) * bool(lane & distance) for lane in range(LANES)]
+    orders = kept, [lane + distance for lane in kept]
+    return [_shuffle(builder, left, right, order) for order in orders]
 
 
 def totals(builder: Builder, vectors: list[Value]) -> Value:
-    for _ in range(3):
-        vectors = list(map(builder.fadd, *_evens_and_odds(builder, vectors)))
-    return vectors[0]
+    sums = dict(enumerate(vectors))
+    for distance in _DISTANCES:
+        sums = {
+            place: builder.fadd(*_exchange(builder, sums[place], sums[place + distance], distance))
+            for place in sums
+            if not place & distance
+        }
+    return sums[0]
 
 
-def transpose_tile(builder: Builder, vector: Array, first: Value) -> None:
-    places = [builder.add(first, _WHOLE(LANES * row)) for row in range(LANES)]
+def transpose(builder: Builder, vector: Array, upper: Value, lower: Value) -> None:
+    offsets = [_WHOLE(LANES * row) for row in range(LANES // 2)]
+    places = [builder.add(first, offset) for first in (upper, lower) for offset in offsets]
     rows = [load_padded(builder, vector, place) for place in places]
-    for _ in range(3):
-        evens, odds = _evens_and_odds(builder, rows)
-        rows = evens + odds
-    for place, row in zip(places, rows, strict=True):
-        store_padded(builder, vector, place, row)
+    for distance in _DISTANCES:
+        for row in range(LANES):
+            if not row & distance:
+                other = row + distance
+                rows[row], rows[other] = _exchange(builder, rows[row], rows[other], distance)
+    for place, lanes in zip(places, rows, strict=True):
+        store_padded(builder, vector, place, lanes)
 
 
 def total(builder: Builder, lanes: Value) -> Value:
-    for distance in (4, 2, 1):
+    for distance in _DISTANCES:
         partners = [lane ^ distance for lane in range(LANES)]
         lanes = builder.fadd(lanes, _shuffle(builder, lanes, lanes, partners))
     return builder.extract_element(lanes, _LANE(0))

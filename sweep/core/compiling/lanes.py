@@ -22,6 +22,7 @@ Bits = int
 Index = int | tuple[int, ...]
 
 LANES = instructions.LANES
+HALF = LANES // 2
 ALL_LANES: Bits = 2**LANES - 1
 _BIT_OF_LANE = 2 ** np.arange(LANES)
 
@@ -130,11 +131,11 @@ def totals(eight: tuple[Lanes, ...]) -> Lanes:
     return np.sum(eight, axis=1)
 
 
-@built_from(instructions.transpose_tile, types.none)
-def transpose_tile(vector: Floats, first: int) -> None:
-    """Transpose the 8 × 8 matrix that lies row by row from `first` on."""
-    tile = vector[first : first + LANES**2].reshape(LANES, LANES)
-    tile[:] = tile.T.copy()
+@built_from(instructions.transpose, types.none)
+def transpose(vector: Floats, upper: int, lower: int) -> None:
+    """Transpose the 8 × 8 matrix that has four rows from `upper` on, and four from `lower` on."""
+    places = np.add.outer([upper, lower], np.arange(HALF * LANES)).reshape(LANES, LANES)
+    vector[places] = vector[places.T]
 
 
 @built_from(instructions.count_bits, types.int64)

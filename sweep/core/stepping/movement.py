@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sweep.core.arrays import Floats, Indices, aligned_like
 from sweep.core.compiling.jit import inner
 from sweep.core.compiling.lanes import (
+    HALF,
     LANES,
     add_product,
     load,
@@ -18,8 +19,7 @@ from sweep.core.compiling.vectors import add_matrix, add_multiple, aligned_empty
 from sweep.core.model.marks import Marks, mark_active, no_marks
 from sweep.core.model.network import Network
 
-#: The samples of a half byte of `Marks`, and the number of its subsets.
-HALF = LANES // 2
+#: Of the samples of a half byte of `Marks`.
 SUBSETS = 2**HALF
 #: The columns that are summed at a time.
 STRIP = 2 * LANES

@@ -27,7 +27,7 @@ def every_operation(values, places, out):
     for row in range(len(results)):
         ln.store_padded(out, (row, 0), results[row])
     ln.add_padded(out, (0, 1), right)
-    ln.transpose_tile(out.ravel(), 5)
+    ln.transpose(out.ravel(), 5, 43)
     ln.scatter(out[10], places, 1, left)
     ln.store(out, (11, 9), right)
     ln.store(out, (12, 16), right)

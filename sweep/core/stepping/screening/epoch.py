@@ -6,7 +6,7 @@ import numpy as np
 
 from sweep.core.arrays import Floats, Indices
 from sweep.core.compiling.jit import inner
-from sweep.core.compiling.lanes import LANES, add_padded, load, store, store_padded, transpose_tile
+from sweep.core.compiling.lanes import HALF, LANES, Lanes, add_padded, load, store, store_padded, transpose
 from sweep.core.compiling.vectors import aligned_empty, aligned_zeros, fill, padded
 from sweep.core.model.activations import if_active, kernel_entries
 from sweep.core.model.marks import Marks, list_marks
@@ -14,9 +14,6 @@ from sweep.core.model.network import Network
 from sweep.core.stepping.movement import Move, Push, apply_move
 from sweep.core.stepping.screening.scratch import Scratch
 from sweep.core.stepping.screening.siblings import Siblings, find_siblings
-
-#: The entries of a tile: eight rows of eight.
-TILE = LANES * LANES
 
 
 class Epoch(NamedTuple):
@@ -26,15 +23,17 @@ class Epoch(NamedTuple):
     """
 
     watched: int  #: how many pairs are not idle
+    samples: int  #: m
     neuron: Indices  #: k, (P,)
     sample: Indices  #: i, (P,)
     weight: Floats  #: aₖ, (P,)
     opening: Floats  #: zₚ when the epoch opened, (P,)
     own_product: Floats  #: K[i, i], (P,)
     siblings: Siblings
-    #: The (M, P + M) matrix [V | T], where T + Tᵀ = Θ⁰, tile by tile along its rows. T has no
-    #: tiles above its diagonal, and those are left out.
-    tiles: Floats
+    #: The (M, P + M) matrix [V | T], where T + Tᵀ = Θ⁰, in strips of four rows, whose sums fit in
+    #: the registers. A strip lies eight columns at a time. It ends with T's 8 × 8 diagonal block,
+    #: past which T is zero.
+    strips: Floats
 
 
 class Path(NamedTuple):
@@ -54,7 +53,7 @@ class Path(NamedTuple):
 def open_epoch(network: Network, marks: Marks, watched: int) -> Epoch:
     """Take out the marked pairs, of which there are `watched`."""
     samples = len(network.residual)
-    pairs, groups = padded(watched), padded(samples) // LANES
+    pairs = padded(watched)
     neuron, sample = np.empty(pairs, np.uint64), np.empty(pairs, np.uint64)
     list_marks(marks, neuron, sample)
     weight, opening, own_product = aligned_zeros(pairs), aligned_zeros(pairs), aligned_zeros(pairs)
@@ -65,34 +64,50 @@ def open_epoch(network: Network, marks: Marks, watched: int) -> Epoch:
     for pair in range(watched, pairs):
         neuron[pair], sample[pair] = 0, pair % samples
     siblings = find_siblings(neuron, sample, watched, network.products)
-    tiles = aligned_empty(TILE * (groups * pairs // LANES + groups * (groups + 1) // 2))
-    epoch = Epoch(watched, neuron, sample, weight, opening, own_product, siblings, tiles)
-    fill_tiles(network, epoch)
+    strips = aligned_empty(strips_from(padded(samples), pairs)[0])
+    epoch = Epoch(watched, samples, neuron, sample, weight, opening, own_product, siblings, strips)
+    for top in range(0, samples, LANES):
+        fill_strips(network, epoch, top)
     return epoch
 
 
 @inner()
-def fill_tiles(network: Network, epoch: Epoch) -> None:
-    products, tiles, samples = network.products, epoch.tiles, len(network.residual)
-    place = 0
-    for top in range(0, samples, LANES):
-        for left in range(0, len(epoch.weight), LANES):
-            for pair in range(left, left + LANES):
-                values = load(network.preactivations, (epoch.neuron[pair], top), 0.0)
-                entries = epoch.weight[pair] * load(products, (epoch.sample[pair], top), 0.0)
-                store_padded(tiles, place, if_active(values, entries))
-                place += LANES
-            transpose_tile(tiles, place - TILE)
+def strips_from(top: int, pairs: int) -> tuple[int, int, int]:
+    """Where the two strips of the eight rows from `top` on begin, and where the second ends."""
+    first, length = top * (pairs + top // 2 + HALF), HALF * (pairs + top + LANES)
+    return first, first + length, first + 2 * length
+
+
+@inner()
+def fill_strips(network: Network, epoch: Epoch, top: int) -> None:
+    """Fill in the eight rows from `top` on."""
+    products, strips, pairs = network.products, epoch.strips, len(epoch.weight)
+    upper, lower, _ = strips_from(top, pairs)
+    for left in range(0, pairs, LANES):
+        for row in range(HALF):
+            place = HALF * left + LANES * row
+            store_padded(strips, upper + place, response(network, epoch, left + row, top))
+            store_padded(strips, lower + place, response(network, epoch, left + HALF + row, top))
+        transpose(strips, upper + HALF * left, lower + HALF * left)
+    for row in range(LANES):
+        first = (upper if row < HALF else lower) + HALF * pairs + LANES * (row % HALF)
         for left in range(0, top + LANES, LANES):
-            share = 0.5 if left == top else 1.0
-            for row in range(top, top + LANES):
-                store_padded(tiles, place, 0.0)
-                if row < samples:
-                    at = (row, left)
-                    product, gram = load(products, at, 0.0), load(network.gram, at, 0.0)
-                    entries = share * kernel_entries(product, gram, network.bias_term)
-                    store(tiles[: place + samples - left], place, entries)
-                place += LANES
+            place, at = first + HALF * left, (top + row, left)
+            store_padded(strips, place, 0.0)
+            if top + row < epoch.samples:
+                product, gram = load(products, at, 0.0), load(network.gram, at, 0.0)
+                share = 0.5 if left == top else 1.0
+                entries = share * kernel_entries(product, gram, network.bias_term)
+                store(strips[: place + epoch.samples - left], place, entries)
+
+
+@inner()
+def response(network: Network, epoch: Epoch, pair: int, first: int) -> Lanes:
+    """Eight entries of Vₚ."""
+    pair = np.uint64(pair)
+    values = load(network.preactivations, (epoch.neuron[pair], first), 0.0)
+    entries = epoch.weight[pair] * load(network.products, (epoch.sample[pair], first), 0.0)
+    return if_active(values, entries)
 
 
 @inner()

@@ -14,6 +14,7 @@ import numpy as np
 from sweep.core.arrays import Floats
 from sweep.core.compiling.jit import inner
 from sweep.core.compiling.lanes import (
+    HALF,
     LANES,
     Lanes,
     add_padded,
@@ -38,7 +39,7 @@ from sweep.core.compiling.vectors import (
 from sweep.core.model.activations import if_active, relu_change
 from sweep.core.model.network import Network
 from sweep.core.stepping.movement import Push
-from sweep.core.stepping.screening.epoch import TILE, Epoch, Path
+from sweep.core.stepping.screening.epoch import Epoch, Path, strips_from
 from sweep.core.stepping.screening.siblings import moves_by_siblings
 from sweep.core.stepping.screening.tally import Tally, make_tally, sums_of
 from sweep.core.stepping.stepper import Pause
@@ -124,7 +125,7 @@ def take_step(epoch: Epoch, walker: Walker, time_step: float, step: int) -> floa
         add_padded(sums, pair, factor)
         store_padded(shift, pair, load_padded(epoch.own_product, pair) * factor)
 
-    multiply_both_ways(epoch.tiles, factors, shift, residual)
+    multiply_both_ways(epoch, factors, shift, residual, step % 2)
     for pair in range(0, pairs, LANES):
         by_siblings = moves_by_siblings(epoch.siblings, pair // LANES, history, row + pair)
         value, move = load_padded(closing, pair), load_padded(shift, pair) + by_siblings
@@ -142,31 +143,45 @@ def take_step(epoch: Epoch, walker: Walker, time_step: float, step: int) -> floa
 
 
 @inner()
-def multiply_both_ways(tiles: Floats, factors: Floats, shift: Floats, residual: Floats) -> None:
-    """shift += matrixᵀ·u and residual += matrix·factors, in one reading of the matrix."""
-    pairs, place = len(factors) - len(residual), 0
-    for top in range(0, len(residual), LANES):
-        u = eight_from(factors, pairs + top)
-        # The eight rows' sums have a name each, so that they stay in registers.
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = repeated(0.0)
-        for column in range(0, pairs + top + LANES, LANES):
-            f, even, odd = load_padded(factors, column), load_padded(shift, column), repeated(0.0)
-            s0, even = add_row(load_padded(tiles, place), f, u[0], s0, even)
-            s1, odd = add_row(load_padded(tiles, place + LANES), f, u[1], s1, odd)
-            s2, even = add_row(load_padded(tiles, place + 2 * LANES), f, u[2], s2, even)
-            s3, odd = add_row(load_padded(tiles, place + 3 * LANES), f, u[3], s3, odd)
-            s4, even = add_row(load_padded(tiles, place + 4 * LANES), f, u[4], s4, even)
-            s5, odd = add_row(load_padded(tiles, place + 5 * LANES), f, u[5], s5, odd)
-            s6, even = add_row(load_padded(tiles, place + 6 * LANES), f, u[6], s6, even)
-            s7, odd = add_row(load_padded(tiles, place + 7 * LANES), f, u[7], s7, odd)
-            store_padded(shift, column, even + odd)
-            place += TILE
-        add_padded(residual, top, totals((s0, s1, s2, s3, s4, s5, s6, s7)))
+def multiply_both_ways(
+    epoch: Epoch, factors: Floats, shift: Floats, residual: Floats, backward: int
+) -> None:
+    """shift += matrixᵀ·u and residual += matrix·factors, in one reading of the matrix.
+
+    Every other step reads it `backward`, and so begins with the rows that are still in the cache.
+    """
+    pairs, groups, nothing = len(epoch.weight), len(residual) // LANES, repeated(0.0)
+    for turn in range(groups):
+        top = LANES * (groups - 1 - turn if backward else turn)
+        u, (upper, lower, end) = eight_from(factors, pairs + top), strips_from(top, pairs)
+        first = multiply_strip(epoch.strips, upper, lower, factors, u[:HALF], shift)
+        second = nothing, nothing, nothing, nothing
+        if top + HALF < epoch.samples:
+            second = multiply_strip(epoch.strips, lower, end, factors, u[HALF:], shift)
+        add_padded(residual, top, totals(first + second))
+
+
+@inner()
+def multiply_strip(
+    strips: Floats, place: int, end: int, factors: Floats, u: tuple[float, ...], shift: Floats
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Add a strip's part to `shift`, and give the sums along its four rows, lane by lane."""
+    s0 = s1 = s2 = s3 = repeated(0.0)
+    column = 0
+    while place < end:
+        f, down = load_padded(factors, column), load_padded(shift, column)
+        s0, down = add_row(load_padded(strips, place), f, u[0], s0, down)
+        s1, down = add_row(load_padded(strips, place + LANES), f, u[1], s1, down)
+        s2, down = add_row(load_padded(strips, place + 2 * LANES), f, u[2], s2, down)
+        s3, down = add_row(load_padded(strips, place + 3 * LANES), f, u[3], s3, down)
+        store_padded(shift, column, down)
+        place, column = place + HALF * LANES, column + LANES
+    return s0, s1, s2, s3
 
 
 @inner()
 def add_row(
     row: Lanes, factors: Lanes, push: float, along: Lanes, down: Lanes
 ) -> tuple[Lanes, Lanes]:
-    """Add one row of a tile to the sum along the row, and to the sums down the columns."""
+    """Add eight entries of a row to the sum along the row, and to the sums down the columns."""
     return add_product(along, row, factors), add_product(down, row, push)
