@@ -7,6 +7,7 @@ means. LLVM maps the eight lanes onto whatever vector registers the processor ha
 import inspect
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from llvmlite import ir
@@ -101,7 +102,7 @@ def _repeat(builder: Builder, value: Value) -> Value:
 
 
 def _shuffle(builder: Builder, left: Value, right: Value, order: list[int]) -> Value:
-    return builder.shuffle_vector(left, right, ir.VectorType(_LANE, LANES)(order))
+    return builder.shuffle_vector(left, right, ir.VectorType(_LANE, len(order))(order))
 
 
 def _call(builder: Builder, name: str, returns: ir.Type, *arguments: Value) -> Value:
@@ -111,11 +112,13 @@ def _call(builder: Builder, name: str, returns: ir.Type, *arguments: Value) -> V
 
 def _locate(builder: Builder, array: Array, index: Value | list[Value]) -> tuple[Value, Value]:
     """The address of an entry, and how many entries its row has from there on."""
-    indices, offset = index if isinstance(index, list) else [index], _WHOLE(0)
-    for size, position in zip(array.shape, indices, strict=True):
+    indices, shape, offset = index, array.shape, _WHOLE(0)
+    if not isinstance(index, list):
+        indices, shape = [index], [reduce(builder.mul, shape)]
+    for size, position in zip(shape, indices, strict=True):
         offset = builder.add(builder.mul(offset, size), position)
     address = builder.bitcast(builder.gep(array.data, [offset]), _VECTOR.as_pointer())
-    return address, builder.sub(array.shape[-1], indices[-1])
+    return address, builder.sub(shape[-1], indices[-1])
 
 
 def _first_lanes(builder: Builder, count: Value) -> Value:
@@ -157,23 +160,26 @@ def store(builder: Builder, array: Array, index: Value, lanes: Value) -> None:
     with _whole_or_cut(builder, left) as (whole, cut):
         with whole:
             builder.store(lanes, address, align=8)
-        with cut:
-            masked = (lanes, address, _LANE(8), _first_lanes(builder, left))
-            _call(builder, "llvm.masked.store.v8f64.p0", ir.VoidType(), *masked)
+        with cut, builder.if_then(builder.icmp_signed(">", left, _WHOLE(0))):
+            _store_some(builder, builder.bitcast(address, _DOUBLE.as_pointer()), lanes, left)
 
 
-def _addresses(builder: Builder, vector: Array, first: Value) -> list[Value]:
-    return [builder.gep(vector.data, [builder.add(first, _WHOLE(lane))]) for lane in range(LANES)]
+def _store_some(builder: Builder, address: Value, lanes: Value, count: Value) -> None:
+    """Fewer than eight lanes, by fours, twos and ones. A store with a mask can be far slower."""
+    for size in (4, 2, 1):
+        low = _shuffle(builder, lanes, lanes, list(range(size)))
+        high = _shuffle(builder, lanes, lanes, list(range(size, 2 * size)))
+        stored = builder.and_(count, _WHOLE(size))
+        is_stored = builder.icmp_signed(">", stored, _WHOLE(0))
+        with builder.if_then(is_stored):
+            builder.store(low, builder.bitcast(address, low.type.as_pointer()), align=8)
+        lanes, address = builder.select(is_stored, high, low), builder.gep(address, [stored])
 
 
 def _targets(builder: Builder, vector: Array, places: Array, first: Value) -> list[Value]:
-    addresses = _addresses(builder, places, first)
-    return [builder.gep(vector.data, [builder.load(address)]) for address in addresses]
-
-
-def eight_from(builder: Builder, vector: Array, first: Value) -> Value:
-    entries = [builder.load(address) for address in _addresses(builder, vector, first)]
-    return cgutils.pack_array(builder, entries)
+    indices = [builder.add(first, _WHOLE(lane)) for lane in range(LANES)]
+    chosen = [builder.load(builder.gep(places.data, [index])) for index in indices]
+    return [builder.gep(vector.data, [place]) for place in chosen]
 
 
 def gather(builder: Builder, vector: Array, places: Array, first: Value) -> Value:
@@ -227,8 +233,9 @@ def _exchange(builder: Builder, left: Value, right: Value, distance: int) -> lis
     return [_shuffle(builder, left, right, order) for order in orders]
 
 
-def totals(builder: Builder, vectors: list[Value]) -> Value:
-    sums = dict(enumerate(vectors))
+def totals(builder: Builder, vector: Array, first: Value) -> Value:
+    places = [builder.add(first, _WHOLE(LANES * row)) for row in range(LANES)]
+    sums = {row: load_padded(builder, vector, place) for row, place in enumerate(places)}
     for distance in _DISTANCES:
         sums = {
             place: builder.fadd(*_exchange(builder, sums[place], sums[place + distance], distance))

@@ -5,7 +5,8 @@ instructions. The NumPy bodies say what they mean, and run when Numba is switche
 
 Lanes take `+`, `-`, `*`, `/` and `abs`, and a float stands for itself in every lane. A comparison
 gives `Bits`: a whole number whose bit l is the answer for lane l. Arrays must be C-contiguous. An
-index names the first of eight entries along the last axis, and is never negative.
+index names the first of eight entries along the last axis, and is never negative. With a single
+number as its index, a matrix counts as one long row.
 """
 
 from typing import Any
@@ -28,7 +29,9 @@ _BIT_OF_LANE = 2 ** np.arange(LANES)
 
 
 def _from(array: Floats, index: Index) -> Floats:
-    *row, first = index if isinstance(index, tuple) else (index,)
+    if not isinstance(index, tuple):
+        return array.ravel()[index : index + LANES]
+    *row, first = index
     return array[tuple(row)][first : first + LANES]
 
 
@@ -61,12 +64,6 @@ def store_padded(array: Floats, index: Index, lanes: Lanes) -> None:
 def add_padded(array: Floats, index: Index, lanes: Lanes) -> None:
     """Like `store_padded`, but it adds the lanes to the entries."""
     _from(array, index).reshape(LANES)[:] += lanes
-
-
-@built_from(instructions.eight_from, types.UniTuple(types.float64, LANES))
-def eight_from(vector: Floats, first: int) -> tuple[float, ...]:
-    """Eight entries as separate floats."""
-    return tuple(load_padded(vector, first))
 
 
 @built_from(instructions.gather)
@@ -126,9 +123,9 @@ def total(lanes: Lanes) -> float:
 
 
 @built_from(instructions.totals)
-def totals(eight: tuple[Lanes, ...]) -> Lanes:
-    """Lane l is the `total` of eight[l]."""
-    return np.sum(eight, axis=1)
+def totals(vector: Floats, first: int) -> Lanes:
+    """The sums of the rows of the 8 × 8 matrix that lies row by row from `first` on."""
+    return vector[first : first + LANES**2].reshape(LANES, LANES).sum(axis=1)
 
 
 @built_from(instructions.transpose, types.none)

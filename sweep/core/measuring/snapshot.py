@@ -76,7 +76,7 @@ class Snapshot:
     @property
     def flipped_share(self) -> float:
         before, after = self.start.preactivations, self.network.preactivations
-        return count_flips(before.ravel(), after.ravel()) / before.size
+        return count_flips(before, after) / before.size
 
     @property
     def sliding(self) -> Booleans:
@@ -92,7 +92,7 @@ class Snapshot:
 @compiled()
 def count_flips(before: Floats, after: Floats) -> int:
     count = 0
-    for index in range(0, len(before), LANES):
+    for index in range(0, before.size, LANES):
         was, now = load(before, index, 0.0), load(after, index, 0.0)
         count += count_bits(at_least(was, 0.0) ^ at_least(now, 0.0))
     return count

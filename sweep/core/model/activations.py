@@ -31,15 +31,20 @@ def if_active(preactivations: Lanes, values: Lanes) -> Lanes:
 @inner()
 def relu_change(value: Lanes, change: Lanes) -> Lanes:
     """relu(value + change) − relu(value), exact even where `change` is lost in the sum."""
-    return greater(change + lesser(value, 0.0), -greater(0.0, value))
+    below = lesser(value, 0.0)
+    return greater(below - value, below + change)
 
 
 @inner()
-def add_output_change(total: Floats, weight: float, before: Floats, shift: Floats) -> None:
-    """Add to `total` how a neuron's output changes when its Z moves from `before` by `shift`."""
-    for i in range(0, len(total), LANES):
-        change = relu_change(load(before, i, 0.0), load(shift, i, 0.0))
-        store(total, i, add_product(load(total, i, 0.0), weight, change))
+def add_output_change(total: Floats, output: Floats, before: Floats, shift: Floats) -> None:
+    """Add to `total` how the output changes when these neurons' Z move from `before` by `shift`."""
+    for top in range(0, len(output), LANES):
+        for i in range(0, len(total), LANES):
+            sums = load(total, i, 0.0)
+            for k in range(top, min(top + LANES, len(output))):
+                change = relu_change(load(before, (k, i), 0.0), load(shift, (k, i), 0.0))
+                sums = add_product(sums, output[k], change)
+            store(total, i, sums)
 
 
 @inner()

@@ -14,6 +14,9 @@ from sweep.core.model.gram import kernel
 from sweep.core.model.problem import Problem
 from sweep.core.model.start import Start
 
+#: Up to this width neurons move by plain products, as too few would share a table of sums.
+NARROW = 16
+
 
 class Network(NamedTuple):
     """The state of one descent. Steppers update its arrays in place.

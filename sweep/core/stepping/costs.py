@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from sweep.core.model.network import Network, moves_by_sample
+from sweep.core.model.network import NARROW, Network, moves_by_sample
 from sweep.core.model.problem import Problem
 from sweep.core.options import FLOOR
 
@@ -21,6 +21,7 @@ class Costs(NamedTuple):
     epoch: float  #: the passes over the whole network
     opening_pair: float  #: taking one watched pair out of the network, and putting it back
     stepping_pair: float  #: one step of one watched pair
+    walking: float  #: the rest of one step of an epoch
     leap: float
 
 
@@ -32,7 +33,11 @@ def costs_of(width: int, samples: int, columns: int) -> Costs:
     moving = samples / 24 if moves_by_sample(samples, columns) else columns / 8
     dense = (width + 10) * (samples * (moving + 1.5) + 20) + 1500
     epoch = dense + width * samples + 2 * samples**2 + 8000
-    return Costs(dense, epoch, 6.0 * samples + 260, 0.28 * samples + 2.5, leap)
+    if width <= NARROW:
+        dense = (width + 1) * samples * (2 * moving + 1) + 100
+    stepping_pair = 0.28 * samples + 2.5
+    walking = samples / 2 * stepping_pair + 150
+    return Costs(dense, epoch, 6.0 * samples + 260, stepping_pair, walking, leap)
 
 
 def estimate_costs(network: Network) -> Costs:

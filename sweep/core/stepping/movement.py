@@ -13,11 +13,11 @@ from sweep.core.compiling.lanes import (
     repeated,
     store,
     store_padded,
-    where,
 )
-from sweep.core.compiling.vectors import add_matrix, add_multiple, aligned_empty, multiply, signed
+from sweep.core.compiling.vectors import add_multiple, aligned_empty, multiply, signed
+from sweep.core.model.activations import if_active, spread_push
 from sweep.core.model.marks import Marks, mark_active, no_marks
-from sweep.core.model.network import Network
+from sweep.core.model.network import NARROW, Network
 
 #: Of the samples of a half byte of `Marks`.
 SUBSETS = 2**HALF
@@ -28,19 +28,21 @@ STRIP = 2 * LANES
 class Move(NamedTuple):
     """A movement of all neurons. It is worked out first, and applied only if it is accepted."""
 
-    active: Marks  #: the activations s before it
     shift: Floats  #: the change of Z, (width, m)
     #: The change of `Network.moved`. With `Network.by_sample` that is too simple to be worth
     #: keeping, and this is `shift` again.
     weights: Floats
+    spread: Floats  #: room for a narrow network's aₖ·sₖ ∘ u, and otherwise empty
+    active: Marks  #: room for the activations s
     table: Floats  #: room for `sum_active_rows`
 
 
 def empty_move(network: Network) -> Move:
-    shift = aligned_like(network.preactivations)
+    shift, active = aligned_like(network.preactivations), no_marks(network)
     weights = shift if network.by_sample else aligned_like(network.moved)
-    active = no_marks(network)
-    return Move(active, shift, weights, aligned_empty(2 * active.shape[1] * SUBSETS * STRIP))
+    spread = aligned_like(shift) if len(shift) <= NARROW else shift[:0]
+    table = aligned_empty(2 * active.shape[1] * SUBSETS * STRIP)
+    return Move(shift, weights, spread, active, table)
 
 
 class Push(NamedTuple):
@@ -56,8 +58,12 @@ class Push(NamedTuple):
 def work_out(network: Network, push: Push, move: Move) -> None:
     """Fill in `move`."""
     rows = network.products if network.by_sample else network.inputs
-    mark_active(network.preactivations, move.active)
-    sum_active_rows(move.active, network.output, push.total, rows, move.weights, move.table)
+    if len(move.spread):
+        spread_push(network.preactivations, network.output, push.total, move.spread)
+        multiply(move.spread, rows, move.weights)
+    else:
+        mark_active(network.preactivations, move.active)
+        sum_active_rows(move.active, network.output, push.total, rows, move.weights, move.table)
     for pair in range(len(push.extra)):
         if push.extra[pair]:
             add_multiple(move.weights[push.neuron[pair]], push.extra[pair], rows[push.sample[pair]])
@@ -110,17 +116,19 @@ def tabulate_subsets(push: Floats, rows: Floats, column: int, table: Floats) -> 
 @inner()
 def apply_move(network: Network, push: Push, move: Move) -> None:
     """Apply a move to Z, the weights and the biases."""
-    add_matrix(network.preactivations, move.shift)
+    preactivations, moved = network.preactivations, network.moved
     add_multiple(network.pushed, 1.0, push.total)
-    moved = network.moved
     if not network.by_sample:
-        add_matrix(moved, move.weights)
+        add_multiple(preactivations, 1.0, move.shift)
+        add_multiple(moved, 1.0, move.weights)
         return
     for neuron in range(len(moved)):
         weight = network.output[neuron]
-        for byte in range(move.active.shape[1]):
-            part = where(move.active[neuron, byte], load(push.total, LANES * byte, 0.0), 0.0)
-            at = (neuron, LANES * byte)
+        for i in range(0, moved.shape[1], LANES):
+            at = (neuron, i)
+            values = load(preactivations, at, 0.0)
+            store(preactivations, at, values + load(move.shift, at, 0.0))
+            part = if_active(values, load(push.total, i, 0.0))
             store(moved, at, add_product(load(moved, at, 0.0), weight, part))
     for pair in range(len(push.extra)):
         moved[push.neuron[pair], push.sample[pair]] += push.extra[pair]

@@ -13,11 +13,10 @@ import numpy as np
 from sweep.core.arrays import Floats
 from sweep.core.compiling.jit import compiled, inner
 from sweep.core.compiling.vectors import dot
-from sweep.core.model.marks import unmark_all
 from sweep.core.model.network import Network
 from sweep.core.stepping.costs import Costs
-from sweep.core.stepping.dense import dense_step
-from sweep.core.stepping.movement import work_out
+from sweep.core.stepping.dense import dense_step, plain_push
+from sweep.core.stepping.movement import Push, work_out
 from sweep.core.stepping.screening.epoch import Epoch, close_epoch, open_epoch
 from sweep.core.stepping.screening.verification import mark_missed
 from sweep.core.stepping.screening.walk import walk
@@ -32,7 +31,8 @@ from sweep.core.stepping.stepper import Pause
 
 #: An epoch's matrix and its history each have at most twice the entries of Z, and this many more.
 SPARE_ENTRIES = 2**19
-
+#: Changing to dense steps and back is worth while for about this many cycles of them.
+CHANGE_OVER = 200_000
 #: How long the next epoch or run of dense steps should be. `OPENING_PACE` names the fields.
 #: It is a NumPy record, so that compiled code can update it.
 Pace = Any
@@ -45,7 +45,7 @@ def _record(**fields: float) -> Pace:
 
 OPENING_PACE = _record(
     dense_steps=1,  # to take before the next try at an epoch
-    patience=1,  # dense steps to take if that try is not worth it
+    patience=1,  # how many of the shortest runs of dense steps to take, if that try is not worth it
     length=4.0,  # of the next epoch, in steps at the present speed
     last_arc=0.0,  # of the last epoch or dense step
     caution=1.0,  # the margin of the guess, which grows with each miss
@@ -72,15 +72,26 @@ def take_dense_steps(
 
     It leaves 𝒢 out of date.
     """
-    unmark_all(trend.sliding)
-    pace.step_cost, ceiling, has_paused = costs.dense_step, pause_after(pause, done).ceiling, False
-    while done < len(losses) and pace.dense_steps and not has_paused:
-        pace.last_arc = note_dense_step(network, trend, dense_step(network, trend.move))
-        losses[done] = loss = dot(network.residual, network.residual) / len(network.residual)
-        done, ceiling = done + 1, ceiling * pause.factor
-        pace.dense_steps -= 1
-        has_paused = not pause.floor < loss <= ceiling
-    return done, has_paused, pace.dense_steps > 0, pace.step_cost
+    push, room = plain_push(len(network.residual)), losses[done : done + pace.dense_steps]
+    steps, has_paused = keep_stepping_densely(network, trend, push, pause_after(pause, done), room)
+    pace.last_arc, pace.step_cost = note_dense_step(network, trend, push.total), costs.dense_step
+    pace.dense_steps -= steps
+    return done + steps, has_paused, pace.dense_steps > 0, pace.step_cost
+
+
+@inner()
+def keep_stepping_densely(
+    network: Network, trend: Trend, push: Push, pause: Pause, losses: Floats
+) -> tuple[int, bool]:
+    """The steps of `take_dense_steps`. It returns their number, and whether the pause has come."""
+    ceiling = pause.ceiling
+    for step in range(len(losses)):
+        dense_step(network, trend.move, push, trend.scratch.first)
+        losses[step] = loss = dot(network.residual, network.residual) / len(network.residual)
+        ceiling *= pause.factor
+        if not pause.floor < loss <= ceiling:
+            return step + 1, True
+    return len(losses), False
 
 
 @compiled(allocates=True)
@@ -96,7 +107,8 @@ def take_epochs(
     """Like `take_dense_steps`, but by verified epochs, and until dense steps are due."""
     width, samples = network.preactivations.shape
     shortest = 3 * costs.epoch / costs.dense_step
-    capacity = min(width * samples, 2 * width + SPARE_ENTRIES // samples) + 2 * samples
+    entries = 2 * width * samples + SPARE_ENTRIES
+    capacity = min(width * samples, entries // samples) + 2 * samples
     count, has_paused = 0, False  # `count` is of the watched pairs, and 0 until they are guessed
     while done < len(losses) and not pace.dense_steps and not has_paused:
         length = max(pace.length, shortest)
@@ -104,18 +116,20 @@ def take_epochs(
         count = count or guess_watched(network, trend, length * speed, pace.last_arc, pace.caution)
         # A short epoch is judged by the longer ones that it leads to.
         once = costs.epoch + count * costs.opening_pair
-        step_cost = once / max(length, 4 * shortest) + (count + samples / 2) * costs.stepping_pair
+        walking = costs.walking + count * costs.stepping_pair
+        step_cost = once / max(length, 4 * shortest) + walking
         got_dearer = step_cost > 1.25 * pace.step_cost and length > shortest
         if count >= capacity or step_cost > costs.dense_step or got_dearer:
             if got_dearer:  # the last length was better, so go back toward it
                 pace.step_cost *= 1.25
             pace.length, count = length / 2, 0
             if length == shortest or not pace.last_arc < math.inf:
-                pace.dense_steps, pace.patience = pace.patience, min(2 * pace.patience, 1024)
+                pace.dense_steps = pace.patience * (1 + int(CHANGE_OVER / costs.dense_step))
+                pace.patience = min(2 * pace.patience, 1024)
             continue
 
         epoch = open_epoch(network, trend.watched, count)
-        most = int(min(2 * length, capacity * samples / (count + samples)))
+        most = int(min(2 * length, samples + entries / (count + samples)))
         budget, room = (length - 0.5) * speed, losses[done : done + most]
         path = walk(network, epoch, budget, pause_after(pause, done), room)
         work_out(network, path.push, trend.move)
@@ -151,13 +165,14 @@ def next_length(
 
     `jumps` is room for a vector.
     """
-    pairs, samples = epoch.watched, len(network.residual)
+    pairs = epoch.watched
     # Pairs within a jump of zero are watched however short the epoch.
     find_jumps(network, jumps)
     avoidable = 1
     for pair in range(pairs):
         avoidable += abs(epoch.opening[pair]) > abs(epoch.weight[pair]) * jumps[epoch.sample[pair]]
     balanced = math.sqrt(costs.epoch * length / (costs.stepping_pair * avoidable))
-    # Past this length the passes are negligible, and a miss would only waste more.
-    ample = 50 * costs.epoch / (costs.stepping_pair * (pairs + samples))
+    # Past this length the passes are negligible, and the history would only outgrow the cache.
+    once = costs.epoch + pairs * costs.opening_pair
+    ample = 15 * once / (costs.walking + pairs * costs.stepping_pair)
     return min(balanced, ample, 1.6 * length)

@@ -6,4 +6,5 @@ from sweep.core.stepping import dense
 
 @compiled(allocates=True)
 def dense_step(network, move):
-    return dense.dense_step(network, move)
+    change = network.residual.copy()
+    dense.dense_step(network, move, dense.plain_push(len(change)), change)

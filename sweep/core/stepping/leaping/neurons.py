@@ -74,7 +74,8 @@ def land(
         if not network.by_sample:
             np.dot(shift, network.inputs, weights)
         np.dot(weights, network.readout, shift)
-        land_block(network, sliding, push, first, last, landing, scratch, change)
+        land_block(network, sliding, push, first, last, landing, scratch)
+        add_output_change(change, output[first:last], preactivations[first:last], shift)
     return change
 
 
@@ -87,14 +88,12 @@ def land_block(
     last: int,
     landing: Landing,
     scratch: Scratch,
-    change: Floats,
 ) -> None:
-    """Correct these neurons for the pairs that meet zero, and add their part to `change`."""
+    """Correct these neurons for the pairs that meet zero."""
     for neuron in range(first, last):
-        shift, weight = scratch.shift[neuron - first], network.output[neuron]
+        shift = scratch.shift[neuron - first]
         before, after = network.preactivations[neuron], landing.preactivations[neuron]
         count = move_members(network, sliding, push, neuron, shift, scratch)
-        add_output_change(change, weight, before, shift)
         for sample in range(len(push)):
             after[sample] = before[sample] + shift[sample]
         note_members(network, sliding, neuron, count, scratch.members, landing)

@@ -6,8 +6,17 @@ import numpy as np
 
 from sweep.core.arrays import Floats, Indices
 from sweep.core.compiling.jit import inner
-from sweep.core.compiling.lanes import HALF, LANES, Lanes, add_padded, load, store, store_padded, transpose
-from sweep.core.compiling.vectors import aligned_empty, aligned_zeros, fill, padded
+from sweep.core.compiling.lanes import (
+    HALF,
+    LANES,
+    Lanes,
+    add_padded,
+    load,
+    store,
+    store_padded,
+    transpose,
+)
+from sweep.core.compiling.vectors import aligned_empty, aligned_zeros, fill, padded, unsigned
 from sweep.core.model.activations import if_active, kernel_entries
 from sweep.core.model.marks import Marks, list_marks
 from sweep.core.model.network import Network
@@ -28,6 +37,7 @@ class Epoch(NamedTuple):
     sample: Indices  #: i, (P,)
     weight: Floats  #: aₖ, (P,)
     opening: Floats  #: zₚ when the epoch opened, (P,)
+    opening_weight: Floats  #: aₖ·s⁰ₚ, (P,)
     own_product: Floats  #: K[i, i], (P,)
     siblings: Siblings
     #: The (M, P + M) matrix [V | T], where T + Tᵀ = Θ⁰, in strips of four rows, whose sums fit in
@@ -56,33 +66,46 @@ def open_epoch(network: Network, marks: Marks, watched: int) -> Epoch:
     pairs = padded(watched)
     neuron, sample = np.empty(pairs, np.uint64), np.empty(pairs, np.uint64)
     list_marks(marks, neuron, sample)
-    weight, opening, own_product = aligned_zeros(pairs), aligned_zeros(pairs), aligned_zeros(pairs)
+    weight, opening = aligned_zeros(pairs), aligned_zeros(pairs)
+    opening_weight, own_product = aligned_zeros(pairs), aligned_zeros(pairs)
     for pair in range(watched):
         k, i = neuron[pair], sample[pair]
         weight[pair], opening[pair] = network.output[k], network.preactivations[k, i]
+        opening_weight[pair] = weight[pair] * (opening[pair] >= 0)
         own_product[pair] = network.products[i, i]
     for pair in range(watched, pairs):
         neuron[pair], sample[pair] = 0, pair % samples
     siblings = find_siblings(neuron, sample, watched, network.products)
-    strips = aligned_empty(strips_from(padded(samples), pairs)[0])
-    epoch = Epoch(watched, samples, neuron, sample, weight, opening, own_product, siblings, strips)
+    strips = aligned_empty(strip_from(padded(samples), pairs))
+    epoch = Epoch(
+        watched,
+        samples,
+        neuron,
+        sample,
+        weight,
+        opening,
+        opening_weight,
+        own_product,
+        siblings,
+        strips,
+    )
     for top in range(0, samples, LANES):
         fill_strips(network, epoch, top)
     return epoch
 
 
 @inner()
-def strips_from(top: int, pairs: int) -> tuple[int, int, int]:
-    """Where the two strips of the eight rows from `top` on begin, and where the second ends."""
-    first, length = top * (pairs + top // 2 + HALF), HALF * (pairs + top + LANES)
-    return first, first + length, first + 2 * length
+def strip_from(top: int, pairs: int) -> int:
+    """Where the strip of the four rows from `top` on begins."""
+    block = top // LANES * LANES
+    return top * (pairs + block + LANES) - block * (block // 2 + HALF)
 
 
 @inner()
 def fill_strips(network: Network, epoch: Epoch, top: int) -> None:
     """Fill in the eight rows from `top` on."""
     products, strips, pairs = network.products, epoch.strips, len(epoch.weight)
-    upper, lower, _ = strips_from(top, pairs)
+    upper, lower = strip_from(top, pairs), strip_from(top + HALF, pairs)
     for left in range(0, pairs, LANES):
         for row in range(HALF):
             place = HALF * left + LANES * row
@@ -104,7 +127,7 @@ def fill_strips(network: Network, epoch: Epoch, top: int) -> None:
 @inner()
 def response(network: Network, epoch: Epoch, pair: int, first: int) -> Lanes:
     """Eight entries of Vₚ."""
-    pair = np.uint64(pair)
+    pair = unsigned(pair)
     values = load(network.preactivations, (epoch.neuron[pair], first), 0.0)
     entries = epoch.weight[pair] * load(network.products, (epoch.sample[pair], first), 0.0)
     return if_active(values, entries)
@@ -134,6 +157,6 @@ def close_epoch(network: Network, epoch: Epoch, path: Path, move: Move, scratch:
                 change = if_active(load(preactivations, (k, other), 0.0), square)
                 add_padded(half_change, (i, other), change)
             half_change[i, i] -= weight * weight / 2
-    for i in range(np.uint64(samples)):
-        for j in range(np.uint64(samples)):
+    for i in range(unsigned(samples)):
+        for j in range(unsigned(samples)):
             network.gram[i, j] += half_change[i, j] + half_change[j, i]

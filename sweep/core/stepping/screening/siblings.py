@@ -10,7 +10,7 @@ import numpy as np
 from sweep.core.arrays import Floats, Indices
 from sweep.core.compiling.jit import inner
 from sweep.core.compiling.lanes import LANES, Lanes, add_product, load_padded, repeated
-from sweep.core.compiling.vectors import aligned_zeros, padded, signed
+from sweep.core.compiling.vectors import aligned_zeros, padded, signed, unsigned
 
 #: One distance in one block: eight entries for the earlier siblings, and eight for the later.
 BAND = 2 * LANES
@@ -36,7 +36,7 @@ def find_siblings(neuron: Indices, sample: Indices, count: int, products: Floats
                 farthest += 1
             while is_sibling(neuron, count, pair, -farthest - 1):
                 farthest += 1
-        bounds[block + 1] = bounds[block] + np.uint64(BAND * farthest)
+        bounds[block + 1] = bounds[block] + unsigned(BAND * farthest)
 
     bands = aligned_zeros(signed(bounds[-1]))
     for pair in range(count):
@@ -53,7 +53,7 @@ def find_siblings(neuron: Indices, sample: Indices, count: int, products: Floats
 @inner()
 def is_sibling(neuron: Indices, count: int, pair: int, distance: int) -> bool:
     other = pair + distance
-    return 0 <= other < count and neuron[np.uint64(other)] == neuron[np.uint64(pair)]
+    return 0 <= other < count and neuron[unsigned(other)] == neuron[unsigned(pair)]
 
 
 @inner()
@@ -64,9 +64,11 @@ def moves_by_siblings(siblings: Siblings, block: int, factors: Floats, first: in
     """
     by_earlier = by_later = repeated(0.0)
     earlier = later = first
-    for band in range(signed(siblings.bounds[block]), signed(siblings.bounds[block + 1]), BAND):
+    band, end = signed(siblings.bounds[block]), signed(siblings.bounds[unsigned(block + 1)])
+    while band != end:
         earlier, later = earlier - 1, later + 1
         before, after = load_padded(siblings.bands, band), load_padded(siblings.bands, band + LANES)
         by_earlier = add_product(by_earlier, before, load_padded(factors, earlier))
         by_later = add_product(by_later, after, load_padded(factors, later))
+        band += BAND
     return by_earlier + by_later

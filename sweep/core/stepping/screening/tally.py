@@ -11,7 +11,7 @@ import numpy as np
 from sweep.core.arrays import Floats, Indices
 from sweep.core.compiling.jit import inner
 from sweep.core.compiling.lanes import LANES, Lanes, load_padded, repeated
-from sweep.core.compiling.vectors import aligned_zeros, padded, signed
+from sweep.core.compiling.vectors import aligned_zeros, padded, signed, unsigned
 
 
 class Tally(NamedTuple):
@@ -36,7 +36,7 @@ def make_tally(sample: Indices, samples: int) -> Tally:
     bounds[-1] = size
     for pair in range(len(sample)):
         i = signed(sample[pair])
-        slot[pair] += bounds[i // LANES] + np.uint64(i % LANES)
+        slot[pair] += bounds[i // LANES] + unsigned(i % LANES)
     return Tally(slot, bounds, aligned_zeros(size))
 
 
@@ -44,6 +44,7 @@ def make_tally(sample: Indices, samples: int) -> Tally:
 def sums_of(tally: Tally, group: int) -> Lanes:
     """The sums of the eight samples from 8·group on."""
     sums = repeated(0.0)
-    for place in range(signed(tally.bounds[group]), signed(tally.bounds[group + 1]), LANES):
-        sums = sums + load_padded(tally.table, place)
+    place, end = signed(tally.bounds[group]), signed(tally.bounds[unsigned(group + 1)])
+    while place != end:
+        sums, place = sums + load_padded(tally.table, place), place + LANES
     return sums

@@ -12,8 +12,6 @@ flip, which it shows; so a path that shows none is true throughout.
 
 import math
 
-import numpy as np
-
 from sweep.core.arrays import Floats
 from sweep.core.compiling.jit import inner
 from sweep.core.compiling.lanes import (
@@ -33,7 +31,7 @@ from sweep.core.compiling.lanes import (
     store_padded,
     where,
 )
-from sweep.core.compiling.vectors import dot, signed
+from sweep.core.compiling.vectors import dot, fill, signed
 from sweep.core.model.activations import if_active
 from sweep.core.model.marks import Marks, mark
 from sweep.core.model.network import Network
@@ -58,6 +56,8 @@ def mark_missed(
     preactivations, products = network.preactivations, network.products
     samples, pairs = len(products), len(epoch.weight)
     gaps, bend, response = path.gaps, scratch.first, scratch.second
+    if are_all_out_of_reach(network, marks, path.arc, bend):
+        return epoch.watched
     find_gaps(path, pairs)
     for i in range(0, samples, LANES):
         bent = repeated(0.0)
@@ -93,6 +93,26 @@ def mark_missed(
 
 
 @inner()
+def are_all_out_of_reach(network: Network, marks: Marks, arc: float, reach: Floats) -> bool:
+    """Whether no path of this arc could bring an unmarked pair halfway to zero.
+
+    Late in a run that is so, and spares the rest. `reach` is room for a vector.
+    """
+    fill(reach, 0.0)
+    for sample in range(len(network.products)):
+        row = network.products[sample]
+        reach[sample] = 2 * arc * math.sqrt(dot(row, row))
+    for neuron in range(len(marks)):
+        weight = abs(network.output[neuron])
+        for byte in range(marks.shape[1]):
+            distance = abs(load(network.preactivations, (neuron, LANES * byte), math.inf))
+            far = above(distance, weight * load_padded(reach, LANES * byte))
+            if far | marks[neuron, byte] != ALL_LANES:
+                return False
+    return True
+
+
+@inner()
 def are_clear(before: Lanes, move: Lanes, bend: Lanes, stray: Lanes) -> Bits:
     """The test 3p + q > bend, for pairs that went from `before` to `before` + `move`."""
     start = abs(before) - stray
@@ -104,19 +124,22 @@ def are_clear(before: Lanes, move: Lanes, bend: Lanes, stray: Lanes) -> Bits:
 @inner()
 def find_gaps(path: Path, pairs: int) -> None:
     """How far each aₖ·Σgₚ strayed from its chord, and then how much each entry of Σu bent."""
-    history, per_arc = path.history, 1 / path.arc
-    for column in range(0, len(path.gaps), LANES):
+    history, speeds, per_arc = path.history, path.speeds, 1 / path.arc
+    for column in range(0, pairs, LANES):
+        slope = -per_arc * load_padded(path.totals, column)
+        gap = largest = repeated(0.0)
+        for step in range(len(speeds) - 1):
+            gap = gap + add_product(load_padded(history, (step, column)), speeds[step], slope)
+            largest = greater(abs(gap), largest)
+        store_padded(path.gaps, column, largest)
+    for column in range(pairs, len(path.gaps), LANES):
         slope = -per_arc * load_padded(path.totals, column)
         gap = largest = repeated(0.0)
         walked = 0.0
-        for step in range(len(history) - 1):
-            speed = path.speeds[np.uint64(step)]
-            gap = gap + add_product(load_padded(history, (step, column)), speed, slope)
-            if column < pairs:
-                largest = greater(abs(gap), largest)
-            else:
-                walked += speed * per_arc
-                largest = greater(abs(gap) / abs(walked * (1 - walked)), largest)
+        for step in range(len(speeds) - 1):
+            gap = gap + add_product(load_padded(history, (step, column)), speeds[step], slope)
+            walked += speeds[step] * per_arc
+            largest = greater(abs(gap * (1 / (walked * (1 - walked)))), largest)
         store_padded(path.gaps, column, largest)
 
 

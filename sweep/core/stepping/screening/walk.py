@@ -19,7 +19,6 @@ from sweep.core.compiling.lanes import (
     Lanes,
     add_padded,
     add_product,
-    eight_from,
     gather,
     load_padded,
     repeated,
@@ -35,11 +34,12 @@ from sweep.core.compiling.vectors import (
     dot,
     fill,
     padded,
+    unsigned,
 )
 from sweep.core.model.activations import if_active, relu_change
 from sweep.core.model.network import Network
 from sweep.core.stepping.movement import Push
-from sweep.core.stepping.screening.epoch import Epoch, Path, strips_from
+from sweep.core.stepping.screening.epoch import Epoch, Path, strip_from
 from sweep.core.stepping.screening.siblings import moves_by_siblings
 from sweep.core.stepping.screening.tally import Tally, make_tally, sums_of
 from sweep.core.stepping.stepper import Pause
@@ -52,6 +52,7 @@ class Walker(NamedTuple):
     closing: Floats  #: zₚ, (P,)
     sums: Floats  #: the `totals` of `Path`
     shift: Floats  #: the Δzₚ, and then Tᵀu, (P + M,)
+    along: Floats  #: for each row of the matrix, eight parts of its product with the factors
     unforeseen: Tally  #: the aₖ·(Δrelu(zₚ) − s⁰ₚ·Δzₚ)
     history: Floats  #: M zeros, and then the `history` of `Path`, flattened
 
@@ -66,12 +67,13 @@ def walk(network: Network, epoch: Epoch, budget: float, pause: Pause, losses: Fl
         aligned_zeros(pairs),
         aligned_zeros(columns),
         aligned_empty(columns),
+        aligned_zeros(LANES * rows),
         make_tally(epoch.sample, samples),
         aligned_empty(rows + most * columns),
     )
     speeds = aligned_empty(most)
     steps, arc = keep_stepping(network, epoch, walker, budget, pause, speeds, losses)
-    residual, closing, sums, spare, _, history = walker
+    residual, closing, sums, spare, _, _, history = walker
     push = Push(sums[pairs:], epoch.neuron, epoch.sample, sums[: epoch.watched])
     taken = history[rows : rows + steps * columns].reshape(steps, columns)
     return Path(taken, speeds[:steps], arc, push, spare, sums, residual, closing)
@@ -108,7 +110,7 @@ def keep_stepping(
 @inner()
 def take_step(epoch: Epoch, walker: Walker, time_step: float, step: int) -> float:
     """Fill in a row of the history, move the pairs and the residual, and return ‖r‖²."""
-    residual, closing, sums, shift, unforeseen, history = walker
+    residual, closing, sums, shift, along, unforeseen, history = walker
     pairs, row = len(closing), len(residual) + step * len(shift)
     factors = history[row : row + len(shift)]
     for i in range(0, len(residual), LANES):
@@ -117,26 +119,28 @@ def take_step(epoch: Epoch, walker: Walker, time_step: float, step: int) -> floa
         add_padded(sums, pairs + i, push)
         store_padded(shift, pairs + i, 0.0)
     for pair in range(0, pairs, LANES):
-        weight = -time_step * load_padded(epoch.weight, pair)
-        now, then = load_padded(closing, pair), load_padded(epoch.opening, pair)
-        flipped = if_active(now, weight) - if_active(then, weight)
+        now = if_active(load_padded(closing, pair), load_padded(epoch.weight, pair))
+        flipped = time_step * (load_padded(epoch.opening_weight, pair) - now)
         factor = flipped * gather(residual, epoch.sample, pair)
         store_padded(factors, pair, factor)
         add_padded(sums, pair, factor)
         store_padded(shift, pair, load_padded(epoch.own_product, pair) * factor)
 
-    multiply_both_ways(epoch, factors, shift, residual, step % 2)
-    for pair in range(0, pairs, LANES):
-        by_siblings = moves_by_siblings(epoch.siblings, pair // LANES, history, row + pair)
+    multiply_both_ways(epoch, factors, shift, along, step % 2)
+    for block in range(pairs // LANES):
+        pair = LANES * block
+        by_siblings = moves_by_siblings(epoch.siblings, block, history, row + pair)
         value, move = load_padded(closing, pair), load_padded(shift, pair) + by_siblings
         store_padded(closing, pair, value + move)
-        change = relu_change(value, move) - if_active(load_padded(epoch.opening, pair), move)
-        scatter(unforeseen.table, unforeseen.slot, pair, load_padded(epoch.weight, pair) * change)
+        change = load_padded(epoch.weight, pair) * relu_change(value, move)
+        foreseen = load_padded(epoch.opening_weight, pair) * move
+        scatter(unforeseen.table, unforeseen.slot, pair, change - foreseen)
 
     squares = repeated(0.0)
-    for i in range(0, len(residual), LANES):
-        change = load_padded(shift, pairs + i) + sums_of(unforeseen, i // LANES)
-        value = load_padded(residual, i) + change
+    for group in range(len(residual) // LANES):
+        i = LANES * group
+        foreseen = load_padded(shift, pairs + i) + totals(along, LANES * i)
+        value = load_padded(residual, i) + foreseen + sums_of(unforeseen, group)
         store_padded(residual, i, value)
         squares = add_product(squares, value, value)
     return total(squares)
@@ -144,39 +148,32 @@ def take_step(epoch: Epoch, walker: Walker, time_step: float, step: int) -> floa
 
 @inner()
 def multiply_both_ways(
-    epoch: Epoch, factors: Floats, shift: Floats, residual: Floats, backward: int
+    epoch: Epoch, factors: Floats, shift: Floats, along: Floats, backward: int
 ) -> None:
-    """shift += matrixᵀ·u and residual += matrix·factors, in one reading of the matrix.
+    """Add matrixᵀ·u to `shift`, and put matrix·factors in `along`, in one reading of the matrix.
 
-    Every other step reads it `backward`, and so begins with the rows that are still in the cache.
+    Every other step reads it `backward`, and so begins with the strips that are still in the cache.
     """
-    pairs, groups, nothing = len(epoch.weight), len(residual) // LANES, repeated(0.0)
-    for turn in range(groups):
-        top = LANES * (groups - 1 - turn if backward else turn)
-        u, (upper, lower, end) = eight_from(factors, pairs + top), strips_from(top, pairs)
-        first = multiply_strip(epoch.strips, upper, lower, factors, u[:HALF], shift)
-        second = nothing, nothing, nothing, nothing
-        if top + HALF < epoch.samples:
-            second = multiply_strip(epoch.strips, lower, end, factors, u[HALF:], shift)
-        add_padded(residual, top, totals(first + second))
-
-
-@inner()
-def multiply_strip(
-    strips: Floats, place: int, end: int, factors: Floats, u: tuple[float, ...], shift: Floats
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Add a strip's part to `shift`, and give the sums along its four rows, lane by lane."""
-    s0 = s1 = s2 = s3 = repeated(0.0)
-    column = 0
-    while place < end:
-        f, down = load_padded(factors, column), load_padded(shift, column)
-        s0, down = add_row(load_padded(strips, place), f, u[0], s0, down)
-        s1, down = add_row(load_padded(strips, place + LANES), f, u[1], s1, down)
-        s2, down = add_row(load_padded(strips, place + 2 * LANES), f, u[2], s2, down)
-        s3, down = add_row(load_padded(strips, place + 3 * LANES), f, u[3], s3, down)
-        store_padded(shift, column, down)
-        place, column = place + HALF * LANES, column + LANES
-    return s0, s1, s2, s3
+    pairs, strips, count = len(epoch.weight), epoch.strips, (epoch.samples + HALF - 1) // HALF
+    for turn in range(count):
+        top = HALF * (count - 1 - turn if backward else turn)
+        u0, u1 = factors[unsigned(pairs + top)], factors[unsigned(pairs + top + 1)]
+        u2, u3 = factors[unsigned(pairs + top + 2)], factors[unsigned(pairs + top + 3)]
+        # The four rows' sums have a name each, so that they stay in registers.
+        s0 = s1 = s2 = s3 = repeated(0.0)
+        place, column = strip_from(top, pairs), 0
+        while column <= pairs + top:
+            f, down = load_padded(factors, column), load_padded(shift, column)
+            s0, down = add_row(load_padded(strips, place), f, u0, s0, down)
+            s1, down = add_row(load_padded(strips, place + LANES), f, u1, s1, down)
+            s2, down = add_row(load_padded(strips, place + 2 * LANES), f, u2, s2, down)
+            s3, down = add_row(load_padded(strips, place + 3 * LANES), f, u3, s3, down)
+            store_padded(shift, column, down)
+            place, column = place + HALF * LANES, column + LANES
+        store_padded(along, LANES * top, s0)
+        store_padded(along, LANES * (top + 1), s1)
+        store_padded(along, LANES * (top + 2), s2)
+        store_padded(along, LANES * (top + 3), s3)
 
 
 @inner()

@@ -32,6 +32,9 @@ from sweep.core.stepping.movement import Move, empty_move
 from sweep.core.stepping.screening.epoch import Epoch, Path
 from sweep.core.stepping.screening.scratch import Scratch, empty_scratch
 
+#: A pair slides if it flips both in an epoch's first steps and in its last, up to so many.
+LONGEST_WINDOW = 32
+
 
 class Trend(NamedTuple):
     """Where the last epoch or dense step was heading, for the next guess to extrapolate."""
@@ -126,6 +129,7 @@ def mark_close(
 @inner()
 def note_dense_step(network: Network, trend: Trend, push: Floats) -> float:
     """Update the trend after a dense step with this push, and return the step's arc ‖u‖."""
+    unmark_all(trend.sliding)
     residual = network.residual
     # An exact fit divides by zero, which NumPy's floats bear.
     before, after = 1 / np.sqrt(dot(push, push)), 1 / np.sqrt(dot(residual, residual))
@@ -149,12 +153,11 @@ def note_epoch(network: Network, trend: Trend, epoch: Epoch, path: Path) -> None
         store(trend.turn, i, pushed / arc - load_padded(path.totals, pairs + i) / path.arc)
 
     unmark_all(trend.sliding)
-    early, late, slides = steps // 3 + 1, steps - steps // 3 - 1, 0
+    window, slides = min(steps // 3 + 1, LONGEST_WINDOW), 0
     for pair in range(epoch.watched):
         if pair % LANES == 0:
-            slides = flips_between(history, pair, 0, early) & flips_between(
-                history, pair, late, steps
-            )
+            slides = flips_between(history, pair, 0, window)
+            slides &= flips_between(history, pair, steps - window, steps)
         k, i = signed(epoch.neuron[pair]), signed(epoch.sample[pair])
         flipped = int(path.closing[pair] >= 0) - int(epoch.opening[pair] >= 0)
         if slides >> pair % LANES & 1:
