@@ -21,7 +21,7 @@ from sweep.core.measuring.loss_curve import MOST_FILLED_STEPS, MOST_RECORDED_STE
 from sweep.core.measuring.outcome import Outcome
 from sweep.core.measuring.recorder import Recorder
 from sweep.core.model.network import weight_movement
-from sweep.core.model.problem import Problem, make_problem
+from sweep.core.model.problem import Problem, recent_problem
 from sweep.core.model.setting import PAPERS_SETTING, Setting
 from sweep.core.model.start import Start, draw_start
 from sweep.core.options import DEFAULT_MAX_STEPS, Method, RunOptions
@@ -139,7 +139,7 @@ def train(
         limit = DEFAULT_MAX_STEPS[method] if max_steps is None else max_steps
         options = replace(options, max_steps=_whole("max_steps", limit, 0))
     with one_blas_thread():
-        problem = make_problem(x, y, setting)
+        problem = recent_problem(x, y, setting)
         check_size(problem.samples, problem.dim, width)
         start = draw_start(problem, width, seed)
         return trace(problem, start, float(eta), options, to_the_end=steps is not None)

@@ -26,15 +26,21 @@ SHAPES = [
 
 
 def whole_descent(x, y, width, eta, most, seeds):
-    """Seconds a step through `train(steps=N)`, where N reaches the floor or `most`."""
-    seconds = steps = 0
+    """Seconds a step in a loop of `train(steps=N)` over seeds; N reaches the floor or `most`."""
+    train, lengths = partial(sweep.train, x, y, width=width, eta=eta), []
     for seed in range(seeds):
-        train = partial(sweep.train, x, y, width=width, eta=eta, seed=seed)
-        loss = train(steps=most).loss
-        length = int(np.argmax([*~((loss > 1e-20 * loss[0]) & (loss < np.inf))[:-1], True]))
-        seconds += cpu_seconds(partial(train, steps=length), repeats=3 if seeds > 1 else 1)
-        steps += length
-    return seconds / steps
+        loss = train(seed=seed, steps=most).loss
+        lengths.append(int(np.argmax([*~((loss > 1e-20 * loss[0]) & (loss < np.inf))[:-1], True])))
+
+    def loop():
+        for seed, length in enumerate(lengths):
+            train(seed=seed, steps=length)
+
+    def on_new_data():
+        sweep.train([[1.0]], [1.0], steps=0)  # so that the loop must compute its data's constants
+        return cpu_seconds(loop)
+
+    return min(on_new_data() for _ in range(3 if seeds > 1 else 1)) / sum(lengths)
 
 
 def corners():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,8 @@ from sweep.errors import InputError
 
 #: Squares of squares of the data must stay within float64.
 LARGEST_VALUE = 1e30
+#: The last problem stays in memory if none of its seven matrices has more entries.
+MOST_KEPT = 2**19
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +110,20 @@ def make_problem(
         kernel_range=(float(spectrum[0]), float(spectrum[-1])),
         antipodal=antipodal,
     )
+
+
+def recent_problem(x: ArrayLike, y: ArrayLike, setting: Setting) -> Problem:
+    """Like `make_problem`, but a loop over seeds or widths computes the constants only once."""
+    x, y = _as_numbers(x, y)
+    if len(x) * max(x.shape) > MOST_KEPT:
+        return make_problem(x, y, setting)
+    return _problem_of_bytes(x.tobytes(), y.tobytes(), setting)
+
+
+@lru_cache(maxsize=1)
+def _problem_of_bytes(x: bytes, y: bytes, setting: Setting) -> Problem:
+    labels = np.frombuffer(y)
+    return make_problem(np.frombuffer(x).reshape(len(labels), -1), labels, setting)
 
 
 def _as_numbers(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sweep import InputError, Setting
-from sweep.core.model.problem import make_problem
+from sweep.core.model.problem import make_problem, recent_problem
 from sweep.core.model.start import draw_start
 from sweep.core.train import train
 from tests.core.paper import sphere
@@ -71,3 +71,16 @@ def test_a_wide_network_meets_its_settings_limits(setting):
     eta = 0.5 * problem.stability_limit
     run = train(x, y, width=50_000, eta=eta, setting=setting, stop_early=False)
     assert run.outcome.tail_rate == pytest.approx(problem.infinite_width_rate(eta), rel=0.1)
+
+
+def test_a_loop_shares_the_constants_of_its_data_and_sees_any_change():
+    x, y = sphere(6, 4)
+    first = recent_problem(x, y, Setting())
+    assert recent_problem(x.tolist(), y[:, None], Setting()) is first
+    assert recent_problem(x, y, DU).decay == make_problem(x, y, DU).decay != first.decay
+    for changed in (x, y):
+        before = train(x, y, steps=1).loss[0]
+        changed[0] += 1
+        assert train(x, y, steps=1).loss[0] != before
+    large = sphere(4, 2**18)
+    assert recent_problem(*large, DU) is not recent_problem(*large, DU)
