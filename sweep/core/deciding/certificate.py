@@ -15,12 +15,13 @@ from sweep.core.compiling.jit import compiled
 from sweep.core.compiling.lanes import LANES, add_product, load, repeated, total
 from sweep.core.compiling.vectors import dot
 from sweep.core.deciding.pinning import PinnedKernel, pin
+from sweep.core.deciding.reach import reach, rough_reach
 from sweep.core.model.activations import kernel_entries
 from sweep.core.model.network import Network, present_kernel
 from sweep.core.model.pairs import count_within_reach, within_reach
 from sweep.core.spectra import extreme_eigenvalues
 
-#: Relative allowance for rounding in the kernels, their eigenvalues and the reach.
+#: Relative allowance for rounding in the kernels and their eigenvalues.
 MARGIN = 1e-11
 #: The potential that pays for the chatter is capped at θ; a larger θ gains nothing.
 CAP = 3 / 8
@@ -33,8 +34,11 @@ MOST_UNCERTAIN = 0.25
 HOPELESS_SHARE = 1 / 9
 #: No proof is tried with a smaller γ, which must be positive and divides the chatter.
 LEAST_SPARE = 0.01
-#: α₀ is this share of the present kernel's rate, and on a second try this share of the α found.
-FIRST_GUESS, SECOND_GUESS = 0.6, 0.75
+#: The first try pins the pairs within this multiple of the reach that the present kernel would
+#: give, and a second try those within this multiple of the reach that the first found.
+FIRST_ROOM, SECOND_ROOM = 1 / 0.6, 1 / 0.75
+#: The reach is typically this share of the rough one.
+SHARE_OF_ROUGH = 0.45
 
 # The weights κ and ν of Young's inequality: any positive pair is sound, and the best is taken.
 _KAPPA, _NU = (grid.ravel() for grid in np.meshgrid(*[np.geomspace(1e-4, 10, 18)] * 2))
@@ -42,15 +46,16 @@ _INFLATION = (1 + _NU) * (1 + _KAPPA)
 _SPILL_WEIGHT = (1 + _NU) * (1 + 1 / _KAPPA) / 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Certificate:
     """t steps from now the loss is at most overshoot·(1 − shrink)ᵗ times the present one."""
 
     shrink: float
     overshoot: float
+    reach: Floats  #: no Z[k, i] ever moves by more than |aₖ|·reach[i]
 
 
-#: The processor cycles that a try may cost, given the shrink that it supposes.
+#: The processor cycles that a try may cost, given the shrink that it expects.
 Allowance = Callable[[float], float]
 
 
@@ -65,25 +70,22 @@ def certify(
 
     Without `overshoot` the bound has no constant in front, as a run on its envelope needs.
     """
-    cap = CAP if overshoot else 0.0
-    # A bolder supposition leaves fewer pairs uncertain, but must then be met.
-    spectrum = extreme_eigenvalues(present_kernel(network))
-    gains = [network.time_step * eigenvalue for eigenvalue in spectrum]
-    supposed = FIRST_GUESS * min(gain * (2 - gain) for gain in gains)
-    found, known = None, -1
+    gain = network.time_step * present_kernel(network)
+    shrink = min(each * (2 - each) for each in extreme_eigenvalues(gain))
+    if not shrink > least_shrink:
+        return None
+    # A bolder guess at the reach leaves fewer pairs uncertain, but must then be met.
+    guess = FIRST_ROOM * reach(network, 2 * gain - gain @ gain, shrink)
+    most = most_uncertain(network, allowance(shrink))
     for _ in range(2):
-        if not supposed > FIRST_GUESS * least_shrink:
+        pairs = count_within_reach(network, guess)
+        if pairs > most:
             return None
-        uncertain = within_reach(network, reach(network, supposed))
-        pairs = int(np.count_nonzero(uncertain))
-        if pairs == known:  # the weaker supposition made no more pairs uncertain
+        kernel = pin(network, within_reach(network, guess))
+        found = contraction(network, kernel, CAP if overshoot else 0.0, least_shrink)
+        if found is None or count_within_reach(network, np.maximum(found.reach, guess)) == pairs:
             return found
-        if pairs > most_uncertain(network, allowance(supposed)):
-            return None
-        found = contraction(network, pin(network, uncertain), cap, least_shrink)
-        if found is None or found.shrink >= supposed:
-            return found
-        supposed, known = SECOND_GUESS * found.shrink, pairs
+        guess = SECOND_ROOM * found.reach
     return None
 
 
@@ -102,9 +104,8 @@ def crowding(network: Network, least_shrink: float, allowance: Allowance) -> flo
         return 0.0  # The try itself will fail as quickly.
     directions = len(network.output) * min(network.inputs.shape)
     bearable = HOPELESS_SHARE * directions * (1 - least_shrink / shrink)
-    supposed = FIRST_GUESS * shrink
-    pairs = count_within_reach(network, reach(network, supposed))
-    return pairs / min(bearable, most_uncertain(network, allowance(supposed)))
+    pairs = count_within_reach(network, FIRST_ROOM * SHARE_OF_ROUGH * rough_reach(network, shrink))
+    return pairs / min(bearable, most_uncertain(network, allowance(shrink)))
 
 
 @compiled()
@@ -117,18 +118,6 @@ def present_gain(network: Network) -> float:
             entries = kernel_entries(product, gram, network.bias_term)
             sums = add_product(sums, residual[i] * entries, load(residual, j, 0.0))
     return network.time_step * total(sums) / dot(residual, residual)
-
-
-@compiled(allocates=True)
-def reach(network: Network, shrink: float) -> Floats:
-    """How far Z[k, i] can ever move, in units of |aₖ|, under the supposition (2)."""
-    steps = (1 + math.sqrt(1 - shrink)) / shrink  # Σ (1 − shrink)^(t/2)
-    norm = math.sqrt(MOST_OVERSHOOT * dot(network.residual, network.residual))
-    reaches = np.empty(len(network.residual))
-    for sample in range(len(reaches)):
-        row = network.products[sample]
-        reaches[sample] = (1 + MARGIN) * network.time_step * norm * steps * math.sqrt(dot(row, row))
-    return reaches
 
 
 def spill(kernel: PinnedKernel) -> float:
@@ -164,6 +153,9 @@ def contraction(
     if spare[best] < LEAST_SPARE or kept * MOST_OVERSHOOT < 1:
         return None
 
-    matrix = 2 * gain - _INFLATION[best] * gain @ gain - np.diag(penalty(chatter, _NU[best]))
-    shrink = extreme_eigenvalues(matrix)[0] - MARGIN * _INFLATION[best] * (fast + spilled)
-    return Certificate(float(shrink), float(1 / kept)) if shrink > least_shrink else None
+    held_back = penalty(chatter, _NU[best]) + MARGIN * _INFLATION[best] * (fast + spilled)
+    matrix = 2 * gain - _INFLATION[best] * gain @ gain - np.diag(held_back)
+    shrink = extreme_eigenvalues(matrix)[0]
+    if not shrink > least_shrink:
+        return None
+    return Certificate(float(shrink), float(1 / kept), reach(network, matrix, shrink))

@@ -114,7 +114,7 @@ def allowance(descent: Descent, *, last: bool) -> Allowance:
     if last:  # as much again as the run has cost
         return lambda shrink: LAST_TRY + step_cost * max(descent.history.steps, 1)
     # Less than the steps that would shrink the loss by a factor e, and make the try cheaper.
-    return lambda shrink: 0.6 * step_cost / shrink
+    return lambda shrink: step_cost / shrink
 
 
 def prove(descent: Descent, least_rate: float, *, last: bool) -> float:

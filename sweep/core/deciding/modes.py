@@ -9,9 +9,12 @@ from sweep.core.arrays import Booleans, Floats
 from sweep.core.deciding.certificate import MARGIN
 from sweep.core.deciding.pinning import IN_SPAN, pin
 from sweep.core.model.network import Network
+from sweep.core.spectra import extreme_eigenvalues
 
 #: Labels whose part along a mode is below this share of their norm have none, up to rounding.
 NO_PART = 1e-12
+#: Unit vectors that span this volume are linearly independent, whatever the rounding.
+LEAST_VOLUME = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,18 +26,14 @@ class Modes:
     """
 
     uncertain: Booleans  #: the (width, m) pairs that may yet reach zero
-    gains: Floats  #: ascending, of the modes that decay
+    tangled: Booleans  #: the neurons whose uncertain inputs may be linearly dependent
+    least_shrink: float  #: the least share of its loss that a decaying mode loses in a step
     undamped: Floats  #: the other modes, as columns
     top_gain: float  #: a bound on the largest gain, however the uncertain pairs flip
 
     @property
     def any_undamped(self) -> bool:
         return self.undamped.size > 0
-
-    @property
-    def least_shrink(self) -> float:
-        """The least share of its loss that any of the decaying modes loses in a step."""
-        return float(np.min(self.gains * (2 - self.gains), initial=1.0))
 
     @property
     def fastest_shrink(self) -> float:
@@ -45,13 +44,19 @@ class Modes:
 
 def find_modes(network: Network, uncertain: Booleans) -> Modes:
     kernel = pin(network, uncertain)
-    eigenvalues, modes = np.linalg.eigh(kernel.low)
-    damped = eigenvalues > MARGIN * (eigenvalues[-1] + np.trace(kernel.lost))
+    eigenvalues, undamped = np.array(extreme_eigenvalues(kernel.low)), kernel.low[:, :0]
+    least_damped = MARGIN * (eigenvalues[-1] + kernel.lost.trace())
+    if not eigenvalues[0] > least_damped:
+        eigenvalues, modes = np.linalg.eigh(kernel.low)
+        damped = eigenvalues > least_damped
+        eigenvalues, undamped = eigenvalues[damped], modes[:, ~damped]
     # As in (5) of the certificate: the slopes of ½, and at most ½ more or less on each pair.
-    halfway = np.linalg.eigvalsh(kernel.low + kernel.lost)[-1]
+    halfway = extreme_eigenvalues(kernel.low + kernel.lost)[1]
     top = (math.sqrt(max(halfway, 0)) + math.sqrt(kernel.chatter.max()) / 2) ** 2
-    time_step = network.time_step
-    return Modes(uncertain, time_step * eigenvalues[damped], modes[:, ~damped], time_step * top)
+    gains = (network.time_step * eigenvalues).tolist()
+    least_shrink = min((gain * (2 - gain) for gain in gains), default=1.0)
+    tangled = kernel.volume < LEAST_VOLUME
+    return Modes(uncertain, tangled, least_shrink, undamped, network.time_step * top)
 
 
 def remove_rounding(network: Network, modes: Modes, labels: Floats) -> None:
@@ -64,8 +69,9 @@ def remove_rounding(network: Network, modes: Modes, labels: Floats) -> None:
     """
     inputs, preactivations = network.inputs, network.preactivations
     pinned_residual = network.residual.copy()
-    # One uncertain pair can break no identity of Z.
-    for neuron in np.flatnonzero(modes.uncertain.sum(axis=1) > (0 if modes.any_undamped else 1)):
+    # Pairs with independent inputs can break no identity of Z.
+    neurons = modes.uncertain.any(axis=1) if modes.any_undamped else modes.tangled
+    for neuron in np.flatnonzero(neurons):
         samples, values = modes.uncertain[neuron], preactivations[neuron]
         weights, _, rank, _ = np.linalg.lstsq(inputs[samples], values[samples], rcond=IN_SPAN)
         moves = inputs @ weights
@@ -74,5 +80,7 @@ def remove_rounding(network: Network, modes: Modes, labels: Floats) -> None:
             restored = samples & ((moves >= 0) == (values >= 0))
             values[restored] = moves[restored]
         pinned_residual -= network.output[neuron] * (values >= 0) * moves
-    if np.linalg.norm(labels @ modes.undamped) <= NO_PART * np.linalg.norm(labels):
+    if modes.any_undamped and np.linalg.norm(labels @ modes.undamped) <= NO_PART * np.linalg.norm(
+        labels
+    ):
         network.residual[:] -= modes.undamped @ (pinned_residual @ modes.undamped)

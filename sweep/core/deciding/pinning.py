@@ -27,6 +27,7 @@ class PinnedKernel(NamedTuple):
     low: Floats  #: Θ_low = Σ aₖ² diag(tₖ) X̃ (I − Qₖ) X̃ᵀ diag(tₖ) + 11ᵀ
     lost: Floats  #: Σ aₖ² diag(tₖ) X̃ Qₖ X̃ᵀ diag(tₖ)
     chatter: Floats  #: D, with Dᵢ = Σ over k with i ∈ Uₖ of aₖ² Σ_{j ∈ Uₖ} |Kᵢⱼ|
+    volume: Floats  #: what each neuron's marked inputs span, if scaled to unit length
 
 
 class Pinning(NamedTuple):
@@ -34,6 +35,7 @@ class Pinning(NamedTuple):
 
     half_change: Floats  #: half of what the slopes of ½ add to 𝒢, (m, m)
     chatter: Floats  #: as in `PinnedKernel`
+    volume: Floats  #: likewise
     basis: Floats  #: one row for each vector of each neuron's orthonormal basis
     slopes: Floats  #: for each of those rows, its neuron's aₖ·tₖ
     pinned: Integers  #: room for one neuron's marked samples
@@ -44,7 +46,8 @@ def pin(network: Network, marked: Booleans) -> PinnedKernel:
     samples, columns = network.inputs.shape
     half_change, lost = np.zeros((2, samples, samples))
     basis, slopes = np.empty((samples + BLOCK, columns)), np.empty((samples + BLOCK, samples))
-    work = Pinning(half_change, np.zeros(samples), basis, slopes, np.empty(samples + 1, np.int64))
+    chatter, volume = np.zeros(samples), np.ones(len(marked))
+    work = Pinning(half_change, chatter, volume, basis, slopes, np.empty(samples + 1, np.int64))
     neuron = 0
     while neuron < len(marked):
         neuron, rows = pin_neurons(network, marked, neuron, work)
@@ -53,7 +56,7 @@ def pin(network: Network, marked: Booleans) -> PinnedKernel:
         lost += square_of(images)
     gram = network.gram + half_change + half_change.T
     low = kernel(network.products, gram, network.bias_term) - lost
-    return PinnedKernel(low, lost, work.chatter)
+    return PinnedKernel(low, lost, chatter, volume)
 
 
 @compiled()
@@ -62,7 +65,7 @@ def pin_neurons(network: Network, marked: Booleans, first: int, work: Pinning) -
 
     It returns the next neuron, and the number of rows.
     """
-    half_change, chatter, basis, slopes, pinned = work
+    half_change, chatter, volume, basis, slopes, pinned = work
     rows = 0
     for neuron in range(first, len(marked)):
         if rows >= BLOCK:
@@ -82,7 +85,9 @@ def pin_neurons(network: Network, marked: Booleans, first: int, work: Pinning) -
             own[i] = weight / 2
             for other in range(count):
                 chatter[i] += weight * weight * abs(network.products[i, pinned[other]])
-            size = extend_basis(basis, rows, size, network.inputs[i])
+            sine = extend_basis(basis, rows, size, network.inputs[i])
+            volume[neuron] *= sine
+            size += sine > 0
         for row in range(rows + 1, rows + size):
             for j in range(0, len(own), LANES):
                 store(slopes, (row, j), load(own, j, 0.0))
@@ -91,8 +96,11 @@ def pin_neurons(network: Network, marked: Booleans, first: int, work: Pinning) -
 
 
 @inner()
-def extend_basis(basis: Floats, first: int, size: int, vector: Floats) -> int:
-    """Add `vector` to the span of `size` orthonormal rows from `first` on; give the new size."""
+def extend_basis(basis: Floats, first: int, size: int, vector: Floats) -> float:
+    """Add `vector` to the span of `size` orthonormal rows from `first` on.
+
+    It returns the sine of their angle, or 0 if the vector lies in the span and adds no row.
+    """
     fresh = basis[first + size]
     for index in range(0, len(vector), LANES):
         store(fresh, index, load(vector, index, 0.0))
@@ -101,9 +109,10 @@ def extend_basis(basis: Floats, first: int, size: int, vector: Floats) -> int:
         for row in range(first, first + size):
             add_multiple(fresh, -dot(basis[row], fresh), basis[row])
     square = dot(fresh, fresh)
-    if square <= IN_SPAN * IN_SPAN * dot(vector, vector):
-        return size
+    sine = math.sqrt(square / dot(vector, vector))
+    if sine <= IN_SPAN:
+        return 0.0
     scale = 1 / math.sqrt(square)
     for index in range(0, len(vector), LANES):
         store(fresh, index, scale * load(fresh, index, 0.0))
-    return size + 1
+    return sine

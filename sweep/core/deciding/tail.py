@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from sweep.core.deciding.certificate import reach
 from sweep.core.deciding.descent import UNDERFLOW, Descent
+from sweep.core.deciding.history import LossHistory
 from sweep.core.deciding.modes import Modes, find_modes, remove_rounding
+from sweep.core.deciding.reach import rough_reach
 from sweep.core.model.pairs import within_reach
 
 #: Past the floor, descent goes on in stages, to these multiples of the initial loss.
@@ -20,6 +21,8 @@ ALLOWANCE_AT_FLOOR, LEAST_ALLOWANCE = 0.01, 0.002
 CHAOS = 0.01
 #: An interval wider than this ratio is followed on, whichever rates were asked for.
 WIDEST = 1.15
+#: And one wider than this is, if it holds a rate that was asked for.
+WIDEST_UNDECIDED = 1.01
 #: A tail is steady if the fastest mode must die out at least this many times as fast as the loss.
 STEADY_RATIO = 4.0
 
@@ -34,11 +37,15 @@ class Tail:
     #: Whether the slope can be trusted to last. Near the stability limit the fastest mode can
     #: shake pairs loose long after the floor, and so change the slope in either direction.
     steady: bool = True
+    #: The rates between these would still be inside the interval at the last depth.
+    too_close: tuple[float, float] = (0.0, 0.0)
 
     def settles(self, rates: tuple[float, ...]) -> bool:
-        """Whether the interval can be trusted, is narrow, and holds none of these rates."""
-        close = any(self.low < rate <= self.high for rate in rates)
-        return self.steady and not close and not 0 < WIDEST * self.low < self.high
+        """Whether the interval can be trusted, is narrow, and decides those rates that it can."""
+        least, most = self.too_close if self.high < WIDEST_UNDECIDED * self.low else (0.0, 0.0)
+        inside = [rate for rate in rates if self.low < rate <= self.high]
+        is_wide = 0 < WIDEST * self.low < self.high
+        return self.steady and not is_wide and all(least < rate <= most for rate in inside)
 
 
 def settle(descent: Descent, rates: tuple[float, ...], stop_below: float = -math.inf) -> Tail:
@@ -94,7 +101,7 @@ def _modes(descent: Descent) -> Modes:
     """The modes that are left if the loss goes on at its present rate."""
     network, history = descent.network, descent.history
     shrink = min(max(history.recent_rates()[-1] * history.rho, 1e-300), 1.0)
-    return find_modes(network, within_reach(network, reach(network, shrink)))
+    return find_modes(network, within_reach(network, rough_reach(network, shrink)))
 
 
 def _estimate(descent: Descent, find: Callable[[], Modes]) -> Tail:
@@ -118,4 +125,15 @@ def _estimate(descent: Descent, find: Callable[[], Modes]) -> Tail:
     )
     fastest = max(measured + doubt, predicted * (1 + allowance))
     high = min(fastest, history.rate_high) if steady else unsteady_high
-    return Tail(measured, low, high, steady)
+    return Tail(measured, low, high, steady, _too_close(history, [*earlier, predicted], measured))
+
+
+def _too_close(history: LossHistory, others: list[float], measured: float) -> tuple[float, float]:
+    """The interval at the last depth, if the other estimates leave no doubt about the measured."""
+    slowest, fastest = min(measured, *others), max(measured, *others)
+    if fastest - slowest > LEAST_ALLOWANCE * measured or history.rate_high <= 0:
+        return 0.0, 0.0
+    # A faster rate will be seen to fail by then, as the loss uses up its lead on the envelope.
+    share_done = math.log(history.loss / history.initial) / math.log(DEPTHS[-1])
+    kept = 1 / (share_done / history.rate_high + (1 - share_done) / measured)
+    return slowest * (1 - LEAST_ALLOWANCE), min(fastest * (1 + LEAST_ALLOWANCE), kept)

@@ -1,17 +1,20 @@
 """The certificate is sound, needs each of its terms, and is sharp."""
 
+import itertools
+
 import numpy as np
 import pytest
 
 import sweep
 from sweep.core.deciding import certificate
-from sweep.core.deciding.certificate import certify, contraction, reach
+from sweep.core.deciding.certificate import certify, contraction
 from sweep.core.deciding.decision import decide
 from sweep.core.deciding.descent import Descent
 from sweep.core.deciding.envelope import prove
 from sweep.core.deciding.pinning import pin
+from sweep.core.deciding.reach import reach, rough_reach
 from sweep.core.deciding.verdict import StopReason, Verdict
-from sweep.core.model.network import build_network
+from sweep.core.model.network import build_network, present_kernel
 from sweep.core.model.pairs import within_reach
 from sweep.core.model.problem import make_problem
 from sweep.core.model.setting import Setting
@@ -36,14 +39,15 @@ def random_descent(rng):
 
 
 def continued(network, steps):
-    """The losses of dense descent, as multiples of the present one, and the pairs that flip."""
-    active, flipped = network.preactivations >= 0, np.zeros(network.preactivations.shape, bool)
-    squares = [network.residual @ network.residual]
+    """Dense descent: its losses over the present one, the pairs that flip, and how far Z goes."""
+    opening, flipped = network.preactivations.copy(), np.zeros(network.preactivations.shape, bool)
+    squares, travel = [network.residual @ network.residual], np.zeros(opening.shape)
     while len(squares) <= steps and 1e-100 < squares[-1] < 1e100:
-        dense_step(network, empty_move(network))
-        flipped |= (network.preactivations >= 0) != active
+        dense_step(network, move := empty_move(network))
+        flipped |= (network.preactivations >= 0) != (opening >= 0)
+        travel += abs(move.shift)
         squares.append(network.residual @ network.residual)
-    return np.array(squares) / squares[0], flipped
+    return np.array(squares) / squares[0], flipped, travel
 
 
 def breaks(found, losses):
@@ -62,8 +66,9 @@ def test_thousands_of_proofs_hold_at_their_very_edge():
         if found is None:
             continue
         rate = prove(descent, 1e-6 / history.rho, last=True)
-        uncertain = within_reach(network, reach(network, found.shrink))
-        losses, flipped = continued(network, 100)
+        uncertain = within_reach(network, found.reach)
+        losses, flipped, travel = continued(network, 100)
+        assert (travel <= np.outer(abs(network.output), found.reach)).all()
         assert not breaks(found, losses)
         assert not (flipped & ~uncertain).any()
         if rate > 0:
@@ -76,7 +81,7 @@ def test_thousands_of_proofs_hold_at_their_very_edge():
 
 def claimed_shrink(network, marked, cap):
     """The largest α that the claim of docs/certificate.md allows, over the grid of κ and ν."""
-    low, lost, chatter = pin(network, marked)
+    low, lost, chatter, _ = pin(network, marked)
     h, kappa, nu = network.time_step, certificate._KAPPA, certificate._NU
     delta = np.sqrt(np.linalg.norm(lost)) + np.sqrt(chatter.max()) / 2  # (5)
     gamma = 1 - h * (1 + nu) * (1 + 1 / kappa) * delta**2 / 2  # (6)
@@ -103,8 +108,24 @@ def test_no_proof_claims_more_than_the_derivation(monkeypatch):
             continue
         if found := certify(network, 1e-6, overshoot=True):
             assert found.shrink <= claimed_shrink(network, pinned[-1], certificate.CAP)
-            assert not (within_reach(network, reach(network, found.shrink)) & ~pinned[-1]).any()
+            assert not (within_reach(network, found.reach) & ~pinned[-1]).any()
             proofs += 1
+
+
+def test_the_reach_covers_the_worst_activations_and_is_near_them():
+    """(10) of docs/certificate.md, against the largest ‖Kᵢ ∘ s‖ in the norm of A⁻¹ over all s."""
+    for seed in range(40):
+        problem = make_problem(*sphere(1 + seed % 8, 2 + seed % 5, seed))
+        network = build_network(problem, draw_start(problem, 300, seed), 0.01)
+        decay = 2 * network.time_step * present_kernel(network)
+        shrink = np.linalg.eigvalsh(decay)[0]
+        masks = np.array(list(itertools.product([0, 1], repeat=problem.samples)))
+        rows = masks[:, None] * problem.products
+        worst = np.sqrt(np.einsum("sij,jl,sil->si", rows, np.linalg.inv(decay), rows).max(axis=0))
+        needed = 2 * network.time_step * np.linalg.norm(network.residual) * worst / np.sqrt(shrink)
+        found = reach(network, decay, shrink)
+        assert (needed <= found).all() and (found < 2.5 * needed).all()
+        assert (found < rough_reach(network, shrink)).all()
 
 
 def test_the_delta_term_is_needed(monkeypatch):
@@ -118,7 +139,7 @@ def test_the_delta_term_is_needed(monkeypatch):
     network = build_network(problem, start_from(problem, hidden, np.repeat([1, 0.7], 8)), 0.04)
     kernel = pin(network, np.abs(network.preactivations) < 1)
     network.residual[:] = -1
-    losses, flipped = continued(network, 1)
+    losses, flipped, _ = continued(network, 1)
     assert not flipped.any()
     found = contraction(network, kernel, cap=0.0)
     assert found is None or not breaks(found, losses)
@@ -135,7 +156,7 @@ def test_the_chatter_term_is_needed():
     network = build_network(problem, start_from(problem, hidden, np.array([1, 1, 1.5])), 0.001)
     kernel = pin(network, np.abs(network.preactivations) < 1e-6)
     network.residual[:] = [1.0, -0.15]
-    losses, flipped = continued(network, 1)
+    losses, flipped, _ = continued(network, 1)
     assert flipped.sum() == 1
     assert not breaks(contraction(network, kernel, cap=0.0), losses)
 
@@ -159,14 +180,18 @@ def test_the_pinned_kernel_is_its_definition():
     network = build_network(problem, draw_start(problem, 200, 0), 0.1)
     marked = np.random.default_rng(0).random((200, 9)) < np.linspace(0, 1, 200)[:, None]
     low, lost, chatter = np.ones((9, 9)), np.zeros((9, 9)), np.zeros(9)
+    units = problem.inputs / np.linalg.norm(problem.inputs, axis=1, keepdims=True)
+    squared_volumes = [np.linalg.det(units[pinned] @ units[pinned].T) for pinned in marked]
     for weight, values, pinned in zip(network.output, network.preactivations, marked, strict=True):
         span = np.linalg.pinv(problem.inputs[pinned]) @ problem.inputs[pinned]
         sloped = weight * np.where(pinned, 0.5, values >= 0)[:, None] * problem.inputs
         low += sloped @ (np.eye(4) - span) @ sloped.T
         lost += sloped @ span @ sloped.T
         chatter += weight**2 * pinned * (np.abs(problem.products) @ pinned)
-    for found, expected in zip(pin(network, marked), (low, lost, chatter), strict=True):
+    *kernels, volumes = pin(network, marked)
+    for found, expected in zip(kernels, (low, lost, chatter), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-12)
+    np.testing.assert_allclose(volumes**2, squared_volumes, atol=1e-12)
 
 
 @pytest.mark.parametrize(("width", "share"), [(128, 0.6), (256, 1.0), (1024, 1.0)])

@@ -8,12 +8,15 @@ import pytest
 
 import sweep
 from sweep import Setting, StopReason, Verdict
+from sweep.core.deciding import tail
 from sweep.core.deciding.decision import decide
 from sweep.core.deciding.descent import Descent
+from sweep.core.deciding.verdict import classify
 from sweep.core.model.problem import make_problem
+from sweep.core.model.start import draw_start
 from sweep.core.options import RunOptions
 from tests.benchmarks.tails import contradictions, largest_rate, small_runs, transition_runs
-from tests.core.paper import REFERENCE
+from tests.core.paper import REFERENCE, sphere
 
 *SINGLE_RUNS, ZERO_LABELS = json.loads((REFERENCE / "tails.json").read_text())
 
@@ -86,3 +89,24 @@ def test_a_run_does_not_stop_early_at_a_rate_that_is_close_to_its_tail():
         full = decide(Descent(*run), options)
         assert full.stop_reason == StopReason.CONVERGED
         assert full.tail_rate == pytest.approx(early.tail_rate, rel=0.05)
+
+
+@pytest.mark.parametrize("excess", [0.999, 1.0, 1.001, 1.006, 0.994])
+def test_a_tail_is_followed_only_as_far_as_that_can_decide_it(excess, monkeypatch):
+    problem = make_problem(*sphere(16, 8))
+    run = (problem, draw_start(problem, 64, 1), 0.3)
+    rate = excess * decide(Descent(*run), RunOptions(stop_early=False)).tail_rate
+
+    def verdict_and_stretches():
+        descent, stretches = Descent(*run), []
+        descent.report = lambda: stretches.append(1)
+        decision = decide(descent, RunOptions(rates=(rate,)))
+        return classify(decision.rate_low, decision.rate_high, rate), len(stretches)
+
+    verdict, stretches = verdict_and_stretches()
+    monkeypatch.setattr(tail, "_too_close", lambda *arguments: (0.0, 0.0))
+    at_any_depth, all_stretches = verdict_and_stretches()
+    assert verdict == at_any_depth
+    is_too_close = abs(excess - 1) < tail.LEAST_ALLOWANCE
+    assert (verdict == Verdict.UNDECIDED) == is_too_close
+    assert all_stretches - stretches >= 20 if is_too_close else all_stretches == stretches
