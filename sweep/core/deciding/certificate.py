@@ -36,7 +36,7 @@ HOPELESS_SHARE = 1 / 9
 LEAST_SPARE = 0.01
 #: The first try pins the pairs within this multiple of the reach that the present kernel would
 #: give, and a second try those within this multiple of the reach that the first found.
-FIRST_ROOM, SECOND_ROOM = 1 / 0.6, 1 / 0.75
+FIRST_ROOM, SECOND_ROOM = 2.0, 4 / 3
 #: The reach is typically this share of the rough one.
 SHARE_OF_ROUGH = 0.45
 
