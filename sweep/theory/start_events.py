@@ -1,6 +1,7 @@
 """The events A1–A6 of equation 132. Theorem 4.3's proof needs a start to meet all six."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -33,25 +34,49 @@ def proof_applies(problem: Problem) -> bool:
 
 def start_events(problem: Problem, start: Start, epsilon: Floats) -> Floats:
     """(len(epsilon), 6): 1 where the start meets an event, 0 where not, NaN outside the paper."""
-    epsilon = np.asarray(epsilon, dtype=float)
-    met = np.full((len(epsilon), len(EVENTS)), np.nan)
-    if not epsilon.size or not proof_applies(problem):
-        return met
+    if not len(epsilon) or not proof_applies(problem):
+        return np.full((len(epsilon), len(EVENTS)), np.nan)
+    output, known = start.output, _demands_by_problem.setdefault(problem, {})
+    if (key := (len(output), *epsilon)) not in known:
+        known[key] = _demands(problem, len(output), np.asarray(epsilon, dtype=float))
+    radius, limits = known[key]
 
-    data = Constants.of_problem(problem)
-    m, delta, radius = problem.samples, delta_of(epsilon), data.radius(epsilon)
-    # Σₖ Σᵢ aₖ²·1[|Z[k, i]| ≤ R]. The sum in A4, over pairs of samples, counts each term 2m times.
+    # Σₖ Σᵢ aₖ²·1[|Z[k, i]| ≤ R]
     distances = np.abs(start.preactivations).ravel()
     near = np.flatnonzero(distances <= radius.max())
-    may_flip = (distances[near] <= radius[:, None]) @ start.output[near // m] ** 2
+    may_flip = (distances[near] <= radius[:, None]) @ output[near // problem.samples] ** 2
+    measured = np.empty(limits.shape)
+    measured[:, 0] = start.residual @ start.residual
+    measured[:, 1] = np.abs(output).max()
+    measured[:, 2] = np.abs(start.gram_g - problem.limit_g).max()
+    measured[:, 3] = 2 * problem.samples * may_flip  # A4's sum, over pairs of samples
+    measured[:, 4] = may_flip
+    measured[:, 5] = output @ output
+    return (measured <= limits).astype(float)
 
-    met[:, 0] = start.residual @ start.residual <= data.mean_square_residual / delta
-    met[:, 1] = np.abs(start.output).max() <= output_weight_bound(len(start.output), epsilon)
-    met[:, 2] = np.abs(start.gram_g - problem.limit_g).max() <= data.gap / (4 * m)
-    met[:, 3] = 2 * m * may_flip <= data.gap / 4
-    met[:, 4] = may_flip <= 2 * m * radius / (np.sqrt(2 * np.pi) * delta * data.norm_min)
-    met[:, 5] = start.output @ start.output <= 1 / delta
-    return met
+
+class _Demands(NamedTuple):
+    radius: Floats  #: R, for each ε
+    limits: Floats  #: the most that each event allows its quantity to be, (len(epsilon), 6)
+
+
+#: By width and ε. All seeds share them, and they cost more than a narrow start's own check.
+_demands_by_problem: WeakKeyDictionary[Problem, dict[tuple[float, ...], _Demands]] = (
+    WeakKeyDictionary()
+)
+
+
+def _demands(problem: Problem, width: int, epsilon: Floats) -> _Demands:
+    data = Constants.of_problem(problem)
+    m, delta, radius = problem.samples, delta_of(epsilon), data.radius(epsilon)
+    limits = np.empty((len(epsilon), len(EVENTS)))
+    limits[:, 0] = data.mean_square_residual / delta
+    limits[:, 1] = output_weight_bound(width, epsilon)
+    limits[:, 2] = data.gap / (4 * m)
+    limits[:, 3] = data.gap / 4
+    limits[:, 4] = 2 * m * radius / (np.sqrt(2 * np.pi) * delta * data.norm_min)
+    limits[:, 5] = 1 / delta
+    return _Demands(radius, limits)
 
 
 def guaranteed_probability(event: str, data: Constants, width: Values, epsilon: Values) -> Values:

@@ -99,8 +99,3 @@ def multiply_by_blas(left: Floats, right: Floats, product: Floats) -> None:
     rows = block_rows(len(left), right.size)
     for top in range(0, len(left), rows):
         np.dot(left[top : top + rows], right, product[top : top + rows])
-
-
-def square_of(rows: Floats) -> Floats:
-    """rowsᵀ·rows. For one array NumPy uses the symmetry, which pays only in large products."""
-    return rows.T @ (rows.copy() if rows.size * rows.shape[1] <= SMALL_PRODUCT else rows)

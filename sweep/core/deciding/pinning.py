@@ -8,7 +8,7 @@ import numpy as np
 from sweep.core.arrays import Booleans, Floats, Integers
 from sweep.core.compiling.jit import compiled, inner
 from sweep.core.compiling.lanes import LANES, load, store
-from sweep.core.compiling.vectors import BLOCK, add_multiple, dot, square_of
+from sweep.core.compiling.vectors import BLOCK, add_multiple, dot
 from sweep.core.model.activations import if_active
 from sweep.core.model.gram import kernel
 from sweep.core.model.network import Network
@@ -53,7 +53,7 @@ def pin(network: Network, marked: Booleans) -> PinnedKernel:
         neuron, rows = pin_neurons(network, marked, neuron, work)
         images = basis[:rows] @ network.inputs.T
         images *= slopes[:rows]
-        lost += square_of(images)
+        lost += images.T @ images
     gram = network.gram + half_change + half_change.T
     low = kernel(network.products, gram, network.bias_term) - lost
     return PinnedKernel(low, lost, chatter, volume)

@@ -15,7 +15,7 @@ from sweep.core.compiling.lanes import (
     store,
     where,
 )
-from sweep.core.compiling.vectors import BLOCK, square_of
+from sweep.core.compiling.vectors import BLOCK
 from sweep.core.model.gram import kernel
 
 #: Entries of Θ, for compiled code.
@@ -67,5 +67,5 @@ def network_gram(preactivations: Floats, output: Floats) -> Floats:
     for top in range(0, len(output), rows):
         weighted = np.empty_like(block := preactivations[top : top + rows])
         _spread_push(block, output[top : top + rows], ones, weighted)
-        gram += square_of(weighted)
+        gram += weighted.T @ weighted
     return gram
