@@ -2,6 +2,7 @@
 
 import json
 import operator
+from collections import deque
 from collections.abc import Callable, Iterable
 from functools import partial, reduce
 
@@ -9,7 +10,8 @@ import numpy as np
 import xarray as xr
 
 from sweep.cube.grids import read_grids
-from sweep.cube.selection import by_halves, options_of, with_axes, with_constants
+from sweep.cube.parts import by_halves, in_threads, parts_of
+from sweep.cube.selection import options_of, with_axes, with_constants
 from sweep.cube.variables import RUN_DIMS
 from sweep.errors import InputError
 from sweep.wording.success import NEEDS_ENVELOPE
@@ -89,13 +91,14 @@ def loaded(cube: xr.Dataset) -> xr.Dataset:
 
 
 def in_blocks(analysis: Callable[[xr.Dataset], xr.Dataset], cube: xr.Dataset) -> xr.Dataset:
-    """Apply an analysis that treats each cell alone, reading one block of cells at a time."""
-    return by_halves(
-        cube,
-        SEPARATE,
-        is_small=lambda block: block.nbytes <= BLOCK_BYTES,
-        apply=lambda block: analysis(loaded(block)),
-        join=partial(
-            xr.concat, data_vars="minimal", coords="minimal", compat="override", join="exact"
-        ),
+    """Apply an analysis that treats each cell alone, reading a few blocks of cells at a time."""
+
+    def is_small(block: xr.Dataset) -> bool:
+        return block.nbytes <= BLOCK_BYTES
+
+    blocks = parts_of(cube, SEPARATE, is_small)
+    results = deque(in_threads(lambda block: analysis(loaded(block)), blocks))
+    join = partial(
+        xr.concat, data_vars="minimal", coords="minimal", compat="override", join="exact"
     )
+    return by_halves(cube, SEPARATE, is_small, lambda block: results.popleft(), join)

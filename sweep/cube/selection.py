@@ -1,7 +1,7 @@
 """Parts of a cube, and repairs to the shape that xarray's selections leave them in."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -16,8 +16,6 @@ from sweep.wording.numbers import listing
 
 #: The axes that a spec sets, and that people select from.
 AXES = (*RUN_DIMS, "epsilon")
-
-Result = TypeVar("Result")
 
 
 def narrow(cube: xr.Dataset, **wanted: Sequence[Any] | None) -> xr.Dataset:
@@ -76,26 +74,6 @@ def options_of(cube: xr.Dataset) -> RunOptions:
 def is_searched(cube: xr.Dataset) -> bool:
     """Whether a search has touched any part of the cube."""
     return "adaptive" in cube.variables and bool((cube["adaptive"] == 1).values.any())
-
-
-def by_halves(
-    cube: xr.Dataset,
-    dims: Sequence[str],
-    is_small: Callable[[xr.Dataset], bool],
-    apply: Callable[[xr.Dataset], Result],
-    join: Callable[[list[Result], str], Result],
-) -> Result:
-    """Halve the cube until its blocks are small, `apply` a function to each, and join the results.
-
-    The first of `dims` is halved down to single labels before the next one is. `join` gets the
-    results of two halves, and the dimension along which they were split.
-    """
-    dim = next((dim for dim in dims if cube.sizes.get(dim, 1) > 1), None)
-    if dim is None or is_small(cube):
-        return apply(cube)
-    middle = cube.sizes[dim] // 2
-    halves = [cube.isel({dim: half}) for half in (slice(middle), slice(middle, None))]
-    return join([by_halves(half, dims, is_small, apply, join) for half in halves], dim)
 
 
 def with_axes(cube: xr.Dataset, axes: Iterable[str] = AXES) -> xr.Dataset:

@@ -1,20 +1,20 @@
 """One row for each finished run, written a block at a time."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import xarray as xr
-from pyarrow.csv import CSVWriter
+from pyarrow.csv import WriteOptions, write_csv
 from pyarrow.parquet import ParquetWriter
 
 from sweep.analysis.arguments import Rate
 from sweep.analysis.counting import as_words, finished, verdicts_at
 from sweep.core.deciding.verdict import StopReason, Verdict
 from sweep.cube.draws import has_redrawn
-from sweep.cube.selection import by_halves, options_of
+from sweep.cube.parts import in_threads, parts_of
+from sweep.cube.selection import options_of
 from sweep.cube.variables import MEASURED, OF_DRAW, RUN_DIMS
 from sweep.tables.formats import inert
 
@@ -31,28 +31,31 @@ def export_runs(cube: xr.Dataset, file: BinaryIO, *, parquet: bool, rate: Rate =
     of_draw = [variable.name for variable in OF_DRAW] if has_redrawn(cube) else []
     names = [*RUN_DIMS, "eta_absolute", "verdict", *DETAILS, *of_draw, "error"]
     table = partial(_table, names=names, rate=rate, for_spreadsheet=not parquet)
-    open_writer = partial(ParquetWriter, use_dictionary=REPEATING) if parquet else CSVWriter
-    schema, count = table(cube.isel(seed=slice(0))).schema, 0
-    # Arrow writes without Python's lock, so one block is read while the one before is written.
-    with open_writer(file, schema) as writer, ThreadPoolExecutor(1) as thread:
-        writing = thread.submit(lambda: None)
-        for runs in map(table, _blocks(cube)):
-            writing.result()
-            writing = thread.submit(writer.write_table, runs)
-            count += len(runs)
-        writing.result()
-    return count
+    empty, blocks = table(cube.isel(seed=slice(0))), _blocks(cube)
+    if parquet:
+        with ParquetWriter(file, empty.schema, use_dictionary=REPEATING) as writer:
+            for runs in in_threads(table, blocks):
+                writer.write_table(runs)
+    else:
+        write_csv(empty, file)
+        for lines in in_threads(lambda block: _lines(table(block)), blocks):
+            file.write(lines)
+    return int(finished(cube.verdict).sum())
+
+
+def _lines(table: pa.Table) -> pa.Buffer:
+    """Spelling out the numbers is most of the work, and Arrow does it without Python's lock."""
+    lines = pa.BufferOutputStream()
+    write_csv(table, lines, WriteOptions(include_header=False, batch_size=4096))
+    return lines.getvalue()
 
 
 def _blocks(cube: xr.Dataset) -> list[xr.Dataset]:
     """Lazy parts that fit in memory and hold a finished run, in the order of the rows."""
-    return by_halves(
-        cube,
-        RUN_DIMS,
-        is_small=lambda block: block.verdict.size <= BLOCK_RUNS or not block.verdict.any(),
-        apply=lambda block: [block] if block.verdict.any() else [],
-        join=lambda halves, _: halves[0] + halves[1],
+    blocks = parts_of(
+        cube, RUN_DIMS, lambda block: block.verdict.size <= BLOCK_RUNS or not block.verdict.any()
     )
+    return [block for block in blocks if block.verdict.any()]
 
 
 def _table(cube: xr.Dataset, names: list[str], rate: Rate, for_spreadsheet: bool) -> pa.Table:
@@ -60,17 +63,26 @@ def _table(cube: xr.Dataset, names: list[str], rate: Rate, for_spreadsheet: bool
     sizes = {dim: cube.sizes[dim] for dim in RUN_DIMS}
     verdict = verdicts_at(cube, rate)
     rows = finished(verdict).variable.set_dims(sizes).values
-    columns = {}
+    columns, is_whole = {}, rows.all()
+
+    def of_rows(variable: xr.Variable) -> np.ndarray:
+        values = variable.set_dims(sizes).values
+        return values.ravel() if is_whole else values[rows]
+
     for name in names:
         variable = verdict.variable if name == "verdict" else cube.variables[name]
-        values = variable.to_base_variable().compute().set_dims(sizes).values[rows]
+        variable = variable.to_base_variable().compute()
+        if variable.dtype.kind in "OTU" and name not in CODES:
+            # A label is turned into text once, and not once for each of its runs.
+            places = variable.copy(data=np.arange(variable.size).reshape(variable.shape))
+            columns[name] = _text(variable.values.ravel(), for_spreadsheet).take(of_rows(places))
+            continue
+        values = of_rows(variable)
         if name in CODES:
-            codes, places = np.unique(values, return_inverse=True)
-            columns[name] = pa.array(as_words(codes, CODES[name]), pa.string()).take(places)
+            codes, which = np.unique(values, return_inverse=True)
+            columns[name] = pa.array(as_words(codes, CODES[name]), pa.string()).take(which)
         elif name in COUNTS:
             columns[name] = pa.array(values.round(), from_pandas=True).cast(pa.int64())
-        elif values.dtype.kind in "OTU":
-            columns[name] = _text(values, for_spreadsheet)
         else:
             columns[name] = pa.array(values, from_pandas=True)  # NaN becomes an empty field.
     constants = {"adaptive": bool(cube.adaptive), "method": options_of(cube).method}

@@ -13,6 +13,9 @@ from sweep.cube.storage.folder import Folder
 from sweep.cube.variables import ESSENTIAL, GROUPS
 from sweep.errors import SweepError
 
+#: Positions along one axis.
+Along = np.ndarray | slice
+
 
 class DamageError(SweepError):
     """A chunk that fails its checksum, or is gone."""
@@ -92,13 +95,21 @@ def translate(
     return values
 
 
-def outer(indices: Sequence[np.ndarray]) -> tuple[np.ndarray | slice, ...]:
+def outer(indices: Sequence[Along]) -> tuple[Along, ...]:
     """`np.ix_`, with slices for the last axes where that is the same and much faster."""
     indices, slices = list(indices), []
-    while indices and len(indices[-1]) and (np.diff(indices[-1]) == 1).all():
-        last = indices.pop()
-        slices.append(slice(last[0], last[-1] + 1))
-    return (*np.ix_(*indices), *reversed(slices))
+    while indices and isinstance(last := _as_slice(indices[-1]), slice):
+        slices.append(last)
+        indices.pop()
+    arrays = [np.r_[along] if isinstance(along, slice) else along for along in indices]
+    return (*np.ix_(*arrays), *reversed(slices))
+
+
+def _as_slice(along: Along) -> Along:
+    """Consecutive positions as a slice, and any others as they are."""
+    if isinstance(along, slice) or not len(along) or (np.diff(along) != 1).any():
+        return along
+    return slice(along[0], along[-1] + 1)
 
 
 def split_by(numbers: np.ndarray) -> list[np.ndarray]:
@@ -107,10 +118,10 @@ def split_by(numbers: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
 
 
-def _pieces(positions: np.ndarray, length: int) -> list[tuple[int, np.ndarray, np.ndarray]]:
+def _pieces(positions: np.ndarray, length: int) -> list[tuple[int, Along, Along]]:
     """For each chunk along an axis: its index, which positions it holds, and where."""
     return [
-        (int(positions[held[0]] // length), held, positions[held] % length)
+        (int(positions[held[0]] // length), _as_slice(held), _as_slice(positions[held] % length))
         for held in split_by(positions // length)
         if positions[held[0]] >= 0
     ]

@@ -31,7 +31,9 @@ class LocalFolder(Folder):
 
     def _read(self, key: str) -> bytes | None:
         try:
-            return (self.path / key).read_bytes()
+            # Going through `Path` and a buffer would take longer than reading a small chunk.
+            with open(os.path.join(self.path, key), "rb", buffering=0) as file:  # noqa: PTH118, PTH123
+                return file.readall()
         except (FileNotFoundError, NotADirectoryError):
             return None
 
