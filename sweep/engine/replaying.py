@@ -51,17 +51,26 @@ class Replay:
         return self.run.method == self.stored_options.method
 
     @property
-    def confirmed(self) -> bool:
-        """Whether the run reached the stored verdict."""
+    def same_verdict(self) -> bool:
         rate = float(self.stored.rare_rate) if "rare" in self.stored.coords else 1.0
-        return int(classify(self.run.rate_low, self.run.rate_high, rate)) == int(
-            self.stored.verdict
-        )
+        verdict = classify(self.run.rate_low, self.run.rate_high, rate)
+        return int(verdict) == int(self.stored.verdict)
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether the run reached the stored verdict, or decided a run within its open interval.
+
+        A later version can prove what an earlier one left undecided.
+        """
+        low, high = (float(self.stored.get(end, np.nan)) for end in ("rate_low", "rate_high"))
+        was_open = int(self.stored.verdict) == Verdict.UNDECIDED and low < 1 <= high
+        is_within = self.run.rate_low <= high and low <= self.run.rate_high
+        return self.same_verdict or (self.same_method and was_open and is_within)
 
     @property
     def identical(self) -> bool:
-        """Whether it also took as many steps to the same loss, bit for bit."""
-        return self.confirmed and all(
+        """Whether it took as many steps to the same verdict and loss, bit for bit."""
+        return self.same_verdict and all(
             name in self.stored
             and np.array_equal(getattr(self.run.outcome, name), self.stored[name], equal_nan=True)
             for name in ("steps", "loss_final")
@@ -148,9 +157,9 @@ def replay(
         for options in possible_options(stored):
             run = trace(problem, start, step, options, measure=True)
             replays.append(Replay(run, stored, problem, rows, options))
-            if replays[-1].confirmed and run.steps == stored.get("steps", run.steps):
+            if replays[-1].same_verdict and run.steps == stored.get("steps", run.steps):
                 return replays[-1]
-        return max(replays, key=lambda again: again.confirmed)
+        return max(replays, key=lambda again: (again.same_verdict, again.confirmed))
 
 
 def _as_failing_runs(cube: xr.Dataset) -> xr.Dataset:

@@ -85,6 +85,8 @@ def _agreement(replay: "Replay") -> Iterator[str]:
                 "store: leaps agree with exact descent in distribution, not run by run, and near "
                 "the smallest width another η also changes some verdicts."
             )
+    elif replay.confirmed and not replay.same_verdict:
+        yield "The replay decides a run that the store left undecided, as a later version can."
     elif replay.confirmed:
         bits = ", and the final loss agrees bit for bit" * replay.identical
         yield f"The stored verdict is confirmed{bits}."

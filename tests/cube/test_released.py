@@ -12,10 +12,12 @@ import pytest
 import xarray as xr
 
 import sweep
+from sweep import Verdict
 from sweep.cube import survey
 from sweep.cube.variables import RUN_DIMS, TABLES
 from sweep.errors import InputError
 from sweep.spec import load_spec
+from sweep.tables.replays import replay_in_words
 from tests.cube.checks import files_of
 from tests.cube.studies import SPHERE, opened
 
@@ -56,6 +58,14 @@ def test_it_resumes_and_grows(store, kind):
         assert kept[name].where(before.verdict).equals(before[name].where(before.verdict)), name
     assert json.loads(grown.attrs["versions"])["numerical code"].startswith("unrecorded, ")
     assert json.loads(grown.attrs["study"])["stream"]
+
+
+@pytest.mark.parametrize("kind", ["grid"], indirect=True)
+def test_a_replay_that_proves_an_undecided_run_does_not_blame_the_store(store, kind):
+    again = sweep.replay(store, width=4, seed=4)
+    assert (again.stored.verdict, again.run.verdict) == (Verdict.UNDECIDED, Verdict.HOLDS)
+    assert (again.confirmed, again.same_verdict, again.identical) == (True, False, False)
+    assert "decides a run that the store left undecided" in " ".join(replay_in_words(again).split())
 
 
 @pytest.mark.parametrize("kind", ["grid"], indirect=True)
