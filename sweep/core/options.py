@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -24,6 +24,7 @@ LEAST_FIT_TOLERANCE = 1e-20
 ZERO_LABELS = "A fit is measured against the mean of y², and all labels are zero."
 
 
+@lru_cache
 def log_steps(max_steps: int, per_decade: int) -> Integers:
     """Step 0 and a fixed log-spaced ladder, so that raising `max_steps` only appends.
 

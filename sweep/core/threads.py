@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 
-from threadpoolctl import OpenBLASController, ThreadpoolController
+from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
 # The limit belongs to the process, and a worker may run several batches at once.
 # So it is lifted only when the last of them ends.
@@ -20,10 +20,10 @@ def one_blas_thread() -> Iterator[None]:
     """Limit every BLAS library that is loaded, for as long as any thread is inside."""
     global _holders
     with _lock:
-        _take_control()
-        limit = _libraries(len(sys.modules)).limit(limits=1)
-        if not _holders:
-            _limits.enter_context(limit)
+        for library in _libraries(len(sys.modules)).lib_controllers:
+            if (threads := library.get_num_threads()) not in (1, None):
+                _set_threads(library, 1)
+                _limits.callback(_set_threads, library, threads)
         _holders += 1
     try:
         yield
@@ -31,7 +31,6 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             _holders -= 1
             if not _holders:
-                _take_control()
                 _limits.close()
 
 
@@ -41,6 +40,8 @@ def _libraries(modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _take_control() -> None:
-    """threadpoolctl silently ignores every thread but the first that set a limit."""
+def _set_threads(library: LibController, threads: int) -> None:
+    # threadpoolctl silently ignores every thread but the one that set a limit before.
+    OpenBLASController.clear_controlling_thread(force=True)
+    library.set_num_threads(threads)
     OpenBLASController.clear_controlling_thread(force=True)

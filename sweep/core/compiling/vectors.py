@@ -7,7 +7,17 @@ import numpy as np
 from sweep.core import arrays
 from sweep.core.arrays import Floats
 from sweep.core.compiling.jit import inner
-from sweep.core.compiling.lanes import HALF, LANES, add_product, load, repeated, store, total
+from sweep.core.compiling.lanes import (
+    HALF,
+    LANES,
+    add_product,
+    load,
+    load_padded,
+    repeated,
+    store,
+    store_padded,
+    total,
+)
 
 #: An entry of `Indices` or `Bytes` as an ordinary number. Numba adds the two kinds as floats.
 signed: Any = np.int64
@@ -54,7 +64,11 @@ def dot(left: Floats, right: Floats) -> float:
 @inner()
 def add_multiple(vector: Floats, factor: float, change: Floats) -> None:
     """vector += factor·change. Entries that `change` lacks count as 0. Both may be matrices."""
-    for index in range(0, vector.size, LANES):
+    whole = min(vector.size, change.size) // LANES
+    for block in range(whole):
+        entries, changes = load_padded(vector, LANES * block), load_padded(change, LANES * block)
+        store_padded(vector, LANES * block, add_product(entries, factor, changes))
+    for index in range(LANES * whole, vector.size, LANES):
         entries, changes = load(vector, index, 0.0), load(change, index, 0.0)
         store(vector, index, add_product(entries, factor, changes))
 
@@ -85,7 +99,8 @@ def multiply_by_lanes(left: Floats, right: Floats, product: Floats) -> None:
         for column in range(0, right.shape[1], LANES):
             s0 = s1 = s2 = s3 = repeated(0.0)
             for i in range(len(right)):
-                row = load(right, (i, column), 0.0)
+                # Lanes past the end of the row are never stored, so they may hold the next one.
+                row = load(right, i * right.shape[1] + column, 0.0)
                 s0, s1 = add_product(s0, left[k0, i], row), add_product(s1, left[k1, i], row)
                 s2, s3 = add_product(s2, left[k2, i], row), add_product(s3, left[k3, i], row)
             store(product, (k0, column), s0)

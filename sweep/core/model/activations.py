@@ -15,7 +15,7 @@ from sweep.core.compiling.lanes import (
     store,
     where,
 )
-from sweep.core.compiling.vectors import BLOCK
+from sweep.core.compiling.vectors import BLOCK, unsigned
 from sweep.core.model.gram import kernel
 
 #: Entries of Θ, for compiled code.
@@ -41,7 +41,7 @@ def add_output_change(total: Floats, output: Floats, before: Floats, shift: Floa
     for top in range(0, len(output), LANES):
         for i in range(0, len(total), LANES):
             sums = load(total, i, 0.0)
-            for k in range(top, min(top + LANES, len(output))):
+            for k in range(unsigned(top), unsigned(min(top + LANES, len(output)))):
                 change = relu_change(load(before, (k, i), 0.0), load(shift, (k, i), 0.0))
                 sums = add_product(sums, output[k], change)
             store(total, i, sums)

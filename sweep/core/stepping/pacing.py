@@ -12,6 +12,7 @@ import numpy as np
 
 from sweep.core.arrays import Floats
 from sweep.core.compiling.jit import compiled, inner
+from sweep.core.compiling.lanes import LANES
 from sweep.core.compiling.vectors import dot
 from sweep.core.model.network import Network
 from sweep.core.stepping.costs import Costs
@@ -31,7 +32,7 @@ from sweep.core.stepping.stepper import Pause
 
 #: An epoch's matrix and its history each have at most twice the entries of Z, and this many more.
 SPARE_ENTRIES = 2**19
-#: Changing to dense steps and back is worth while for about this many cycles of them.
+#: The cycles of a change from dense steps to epochs and back, which goes through Python.
 CHANGE_OVER = 200_000
 #: How long the next epoch or run of dense steps should be. `OPENING_PACE` names the fields.
 #: It is a NumPy record, so that compiled code can update it.
@@ -45,7 +46,7 @@ def _record(**fields: float) -> Pace:
 
 OPENING_PACE = _record(
     dense_steps=1,  # to take before the next try at an epoch
-    patience=1,  # how many of the shortest runs of dense steps to take, if that try is not worth it
+    patience=1,  # if that try is not worth it, take this many times `fewest_dense_steps`
     length=4.0,  # of the next epoch, in steps at the present speed
     last_arc=0.0,  # of the last epoch or dense step
     caution=1.0,  # the margin of the guess, which grows with each miss
@@ -124,7 +125,7 @@ def take_epochs(
                 pace.step_cost *= 1.25
             pace.length, count = length / 2, 0
             if length == shortest or not pace.last_arc < math.inf:
-                pace.dense_steps = pace.patience * (1 + int(CHANGE_OVER / costs.dense_step))
+                pace.dense_steps = pace.patience * fewest_dense_steps(costs)
                 pace.patience = min(2 * pace.patience, 1024)
             continue
 
@@ -148,6 +149,13 @@ def take_epochs(
         done, count = done + len(path.speeds), 0
         has_paused = not pause.floor < losses[done - 1] <= pause_after(pause, done).ceiling
     return done, has_paused, pace.dense_steps > 0, pace.step_cost
+
+
+@inner()
+def fewest_dense_steps(costs: Costs) -> int:
+    """As many as could waste the time of one more try at epochs."""
+    most_wasted = max(costs.dense_step - costs.walking - LANES * costs.stepping_pair, 25.0)
+    return 1 + int(CHANGE_OVER / most_wasted)
 
 
 @inner()
