@@ -33,7 +33,7 @@ from sweep.core.stepping.stepper import Pause
 #: An epoch's matrix and its history each have at most twice the entries of Z, and this many more.
 SPARE_ENTRIES = 2**19
 #: The cycles of a change from dense steps to epochs and back, which goes through Python.
-CHANGE_OVER = 200_000
+CHANGE_OVER = 50_000
 #: How long the next epoch or run of dense steps should be. `OPENING_PACE` names the fields.
 #: It is a NumPy record, so that compiled code can update it.
 Pace = Any
@@ -182,5 +182,5 @@ def next_length(
     balanced = math.sqrt(costs.epoch * length / (costs.stepping_pair * avoidable))
     # Past this length the passes are negligible, and the history would only outgrow the cache.
     once = costs.epoch + pairs * costs.opening_pair
-    ample = 15 * once / (costs.walking + pairs * costs.stepping_pair)
+    ample = 8 * once / (costs.walking + pairs * costs.stepping_pair)
     return min(balanced, ample, 1.6 * length)

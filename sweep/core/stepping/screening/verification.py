@@ -31,7 +31,7 @@ from sweep.core.compiling.lanes import (
     store_padded,
     where,
 )
-from sweep.core.compiling.vectors import dot, fill, signed
+from sweep.core.compiling.vectors import dot, signed
 from sweep.core.model.activations import if_active
 from sweep.core.model.marks import Marks, mark
 from sweep.core.model.network import Network
@@ -56,8 +56,6 @@ def mark_missed(
     preactivations, products = network.preactivations, network.products
     samples, pairs = len(products), len(epoch.weight)
     gaps, bend, response = path.gaps, scratch.first, scratch.second
-    if are_all_out_of_reach(network, marks, path.arc, bend):
-        return epoch.watched
     find_gaps(path, pairs)
     for i in range(0, samples, LANES):
         bent = repeated(0.0)
@@ -90,26 +88,6 @@ def mark_missed(
                     if count >= most:
                         return count
     return count
-
-
-@inner()
-def are_all_out_of_reach(network: Network, marks: Marks, arc: float, reach: Floats) -> bool:
-    """Whether no path of this arc could bring an unmarked pair halfway to zero.
-
-    Late in a run that is so, and spares the rest. `reach` is room for a vector.
-    """
-    fill(reach, 0.0)
-    for sample in range(len(network.products)):
-        row = network.products[sample]
-        reach[sample] = 2 * arc * math.sqrt(dot(row, row))
-    for neuron in range(len(marks)):
-        weight = abs(network.output[neuron])
-        for byte in range(marks.shape[1]):
-            distance = abs(load(network.preactivations, (neuron, LANES * byte), math.inf))
-            far = above(distance, weight * load_padded(reach, LANES * byte))
-            if far | marks[neuron, byte] != ALL_LANES:
-                return False
-    return True
 
 
 @inner()
