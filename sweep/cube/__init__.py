@@ -4,6 +4,7 @@ variables.py   the table of the cube's variables
 manifest.py    what a store holds: its axes, and all that its results depend on
 provenance.py  the versions and the random stream that made its runs
 selection.py   parts of a cube, by the labels that people type
+parts.py       work on a large cube, a part at a time
 draws.py       the families of draws, and the datasets that each seed draws anew
 additions.py   the variables that a user has saved into it
 storage/       where the files live, and the lock on them

@@ -34,11 +34,9 @@ MOST_UNCERTAIN = 0.25
 HOPELESS_SHARE = 1 / 9
 #: No proof is tried with a smaller γ, which must be positive and divides the chatter.
 LEAST_SPARE = 0.01
-#: The first try pins the pairs within this multiple of the reach that the present kernel would
-#: give, and a second try those within this multiple of the reach that the first found.
-FIRST_ROOM, SECOND_ROOM = 2.0, 4 / 3
-#: The reach is typically this share of the rough one.
-SHARE_OF_ROUGH = 0.45
+#: The first try pins the pairs within this share of the rough reach at the present kernel's rate,
+#: which is typically twice their true reach. A second pins those within this multiple of the true.
+FIRST_GUESS, SECOND_GUESS = 0.9, 4 / 3
 
 # The weights κ and ν of Young's inequality: any positive pair is sound, and the best is taken.
 _KAPPA, _NU = (grid.ravel() for grid in np.meshgrid(*[np.geomspace(1e-4, 10, 18)] * 2))
@@ -70,12 +68,13 @@ def certify(
 
     Without `overshoot` the bound has no constant in front, as a run on its envelope needs.
     """
-    gain = network.time_step * present_kernel(network)
-    shrink = min(each * (2 - each) for each in extreme_eigenvalues(gain))
+    spectrum = extreme_eigenvalues(present_kernel(network))
+    gains = [network.time_step * eigenvalue for eigenvalue in spectrum]
+    shrink = min(gain * (2 - gain) for gain in gains)
     if not shrink > least_shrink:
         return None
     # A bolder guess at the reach leaves fewer pairs uncertain, but must then be met.
-    guess = FIRST_ROOM * reach(network, 2 * gain - gain @ gain, shrink)
+    guess = FIRST_GUESS * rough_reach(network, shrink)
     most = most_uncertain(network, allowance(shrink))
     for _ in range(2):
         pairs = count_within_reach(network, guess)
@@ -85,7 +84,7 @@ def certify(
         found = contraction(network, kernel, CAP if overshoot else 0.0, least_shrink)
         if found is None or count_within_reach(network, np.maximum(found.reach, guess)) == pairs:
             return found
-        guess = SECOND_ROOM * found.reach
+        guess = SECOND_GUESS * found.reach
     return None
 
 
@@ -104,7 +103,7 @@ def crowding(network: Network, least_shrink: float, allowance: Allowance) -> flo
         return 0.0  # The try itself will fail as quickly.
     directions = len(network.output) * min(network.inputs.shape)
     bearable = HOPELESS_SHARE * directions * (1 - least_shrink / shrink)
-    pairs = count_within_reach(network, FIRST_ROOM * SHARE_OF_ROUGH * rough_reach(network, shrink))
+    pairs = count_within_reach(network, FIRST_GUESS * rough_reach(network, shrink))
     return pairs / min(bearable, most_uncertain(network, allowance(shrink)))
 
 

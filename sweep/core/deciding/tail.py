@@ -125,15 +125,17 @@ def _estimate(descent: Descent, find: Callable[[], Modes]) -> Tail:
     )
     fastest = max(measured + doubt, predicted * (1 + allowance))
     high = min(fastest, history.rate_high) if steady else unsteady_high
-    return Tail(measured, low, high, steady, _too_close(history, [*earlier, predicted], measured))
+    return Tail(measured, low, high, steady, _too_close(history, [*earlier, measured], predicted))
 
 
-def _too_close(history: LossHistory, others: list[float], measured: float) -> tuple[float, float]:
-    """The interval at the last depth, if the other estimates leave no doubt about the measured."""
-    slowest, fastest = min(measured, *others), max(measured, *others)
-    if fastest - slowest > LEAST_ALLOWANCE * measured or history.rate_high <= 0:
+def _too_close(history: LossHistory, slopes: list[float], predicted: float) -> tuple[float, float]:
+    """The rates that stay inside the interval to the last depth, whichever recent slope lasts."""
+    estimates, measured = [*slopes, predicted], slopes[-1]
+    if max(estimates) - min(estimates) > LEAST_ALLOWANCE * measured or history.rate_high <= 0:
         return 0.0, 0.0
+    least = min(max(slopes), predicted) * (1 - LEAST_ALLOWANCE)
+    most = max(min(slopes), predicted) * (1 + LEAST_ALLOWANCE)
     # A faster rate will be seen to fail by then, as the loss uses up its lead on the envelope.
     share_done = math.log(history.loss / history.initial) / math.log(DEPTHS[-1])
     kept = 1 / (share_done / history.rate_high + (1 - share_done) / measured)
-    return slowest * (1 - LEAST_ALLOWANCE), min(fastest * (1 + LEAST_ALLOWANCE), kept)
+    return least, min(most, kept)

@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sweep.core.arrays import Booleans, Floats
-from sweep.core.compiling.jit import compiled
-from sweep.core.compiling.lanes import LANES, at_least, count_bits, load
-from sweep.core.compiling.vectors import block_rows, dot
+from sweep.core.compiling.jit import compiled, inner
+from sweep.core.compiling.lanes import LANES, at_least, count_bits, load, repeated, store, total
+from sweep.core.compiling.vectors import block_rows, dot, fill
 from sweep.core.model.network import Network
 from sweep.core.model.pairs import sliding_pairs
 from sweep.core.model.problem import Problem
@@ -71,7 +71,9 @@ class Snapshot:
     def movement(self) -> Movement:
         if not self.steps:
             return Movement(0.0, 0.0)
-        return Movement(*largest_movement(self.network, self.problem.dim))
+        return Movement(
+            *largest_movement(self.network, self.problem.inner_products, self.problem.dim)
+        )
 
     @property
     def flipped_share(self) -> float:
@@ -99,14 +101,14 @@ def count_flips(before: Floats, after: Floats) -> int:
 
 
 @compiled(allocates=True)
-def largest_movement(network: Network, dim: int) -> tuple[float, float]:
-    """The largest ‖Wₖ − Wₖ(0)‖ and |Bₖ|. It takes `weight_movement` a block at a time."""
-    width, columns = len(network.output), network.inputs.shape[1]
-    rows = block_rows(width, network.inputs.size)
+def largest_movement(network: Network, inner_products: Floats, dim: int) -> tuple[float, float]:
+    """The largest ‖Wₖ − Wₖ(0)‖ and |Bₖ|, from the rows of `weight_movement` that may hold them."""
+    candidates = contenders(network.moved, inner_products) if network.by_sample else network.moved
+    rows, columns = block_rows(len(candidates), network.inputs.size), network.inputs.shape[1]
     room = np.empty((rows if network.by_sample else 0, columns))
     weights = biases = 0.0
-    for top in range(0, width, rows):
-        moved = network.moved[top : top + rows]
+    for top in range(0, len(candidates), rows):
+        moved = candidates[top : top + rows]
         if network.by_sample:
             moved = np.dot(moved, network.inputs, room[: len(moved)])
         for neuron in range(len(moved)):
@@ -118,3 +120,31 @@ def largest_movement(network: Network, dim: int) -> tuple[float, float]:
             if dim < columns:
                 biases = max(biases, abs(moved[neuron, dim]))
     return math.sqrt(weights), biases
+
+
+@inner(allocates=True)
+def contenders(moved: Floats, inner_products: Floats) -> Floats:
+    """The rows v of `moved` that may have the largest ‖Xᵀv‖, and that with the largest |Σv|."""
+    squares, ones = np.empty(len(moved)), np.empty(moved.shape[1])
+    fill(ones, 1.0)
+    longest, most_biased, bias = 0, 0, 0.0
+    for neuron in range(len(moved)):
+        squares[neuron], own = dot(moved[neuron], moved[neuron]), abs(dot(moved[neuron], ones))
+        if squares[neuron] > squares[longest]:
+            longest = neuron
+        if own > bias:
+            most_biased, bias = neuron, own
+    reached = stretch = 0.0  # ‖Xᵀv‖² of the longest row, and Gershgorin's bound on ‖X‖²
+    for i in range(len(ones)):
+        reached += moved[longest, i] * dot(inner_products[i], moved[longest])
+        sizes = repeated(0.0)
+        for j in range(0, len(ones), LANES):
+            sizes = sizes + abs(load(inner_products, (i, j), 0.0))
+        stretch = max(stretch, total(sizes))
+    rows, count = np.empty(moved.shape), 0
+    for neuron in range(len(moved)):
+        if neuron in (longest, most_biased) or not stretch * squares[neuron] < reached:
+            for j in range(0, len(ones), LANES):
+                store(rows, (count, j), load(moved, (neuron, j), 0.0))
+            count += 1
+    return rows[:count]

@@ -34,9 +34,9 @@ def costs_of(width: int, samples: int, columns: int) -> Costs:
     dense = (width + 10) * (samples * (moving + 1.5) + 20) + 1500
     epoch = dense + width * samples + 2 * samples**2 + 8000
     if width <= NARROW:
-        dense = (width + 1) * samples * (depth / 10 + 1.2) + 100
+        dense = (width + 1) * samples * (depth / 8 + 1) + 100
     stepping_pair = 0.28 * samples + 2.5
-    walking = samples / 2 * stepping_pair + 150
+    walking = samples / 2 * stepping_pair + 200
     return Costs(dense, epoch, 6.0 * samples + 260, stepping_pair, walking, leap)
 
 

@@ -130,7 +130,7 @@ def take_epochs(
             continue
 
         epoch = open_epoch(network, trend.watched, count)
-        most = int(min(2 * length, samples + entries / (count + samples)))
+        most = int(min(2 * length, (entries + 2 * samples**2) / (count + samples)))
         budget, room = (length - 0.5) * speed, losses[done : done + most]
         path = walk(network, epoch, budget, pause_after(pause, done), room)
         work_out(network, path.push, trend.move)
@@ -154,7 +154,7 @@ def take_epochs(
 @inner()
 def fewest_dense_steps(costs: Costs) -> int:
     """As many as could waste the time of one more try at epochs."""
-    most_wasted = max(costs.dense_step - costs.walking - LANES * costs.stepping_pair, 25.0)
+    most_wasted = max(costs.dense_step - costs.walking - LANES * costs.stepping_pair, 5.0)
     return 1 + int(CHANGE_OVER / most_wasted)
 
 

@@ -11,6 +11,7 @@ from sweep import Setting, StopReason, Verdict
 from sweep.core.deciding import tail
 from sweep.core.deciding.decision import decide
 from sweep.core.deciding.descent import Descent
+from sweep.core.deciding.history import LossHistory
 from sweep.core.deciding.verdict import classify
 from sweep.core.model.problem import make_problem
 from sweep.core.model.start import draw_start
@@ -91,7 +92,7 @@ def test_a_run_does_not_stop_early_at_a_rate_that_is_close_to_its_tail():
         assert full.tail_rate == pytest.approx(early.tail_rate, rel=0.05)
 
 
-@pytest.mark.parametrize("excess", [0.999, 1.0, 1.001, 1.006, 0.994])
+@pytest.mark.parametrize("excess", [0.999, 1.0, 1.001, 1.003, 0.996, 1.006, 0.994])
 def test_a_tail_is_followed_only_as_far_as_that_can_decide_it(excess, monkeypatch):
     problem = make_problem(*sphere(16, 8))
     run = (problem, draw_start(problem, 64, 1), 0.3)
@@ -110,3 +111,9 @@ def test_a_tail_is_followed_only_as_far_as_that_can_decide_it(excess, monkeypatc
     is_too_close = abs(excess - 1) < tail.LEAST_ALLOWANCE
     assert (verdict == Verdict.UNDECIDED) == is_too_close
     assert all_stretches - stretches >= 20 if is_too_close else all_stretches == stretches
+
+
+def test_a_slope_that_is_past_does_not_make_a_rate_too_close():
+    history = LossHistory(0.01, 8, initial=1.0, loss=1e-70, rate_high=1.05)
+    least, most = tail._too_close(history, [1.0012, 1.003], predicted=1.003)
+    assert 1 < least < 1.003 < most

@@ -6,8 +6,11 @@ import pytest
 from sweep.core.deciding.descent import Descent
 from sweep.core.descend import descend
 from sweep.core.measuring.diagnostics import ALWAYS, AT_MOMENT, Diagnostic, Moment
+from sweep.core.measuring.snapshot import largest_movement
+from sweep.core.model.network import build_network, weight_movement
 from sweep.core.model.pairs import sliding_pairs
 from sweep.core.model.problem import make_problem
+from sweep.core.model.setting import Setting
 from sweep.core.model.start import draw_start
 from sweep.core.options import RunOptions
 from sweep.core.stepping.movement import empty_move
@@ -100,3 +103,17 @@ def test_a_new_diagnostic_may_depend_on_the_step_size(monkeypatch):
     problem = make_problem(*sphere(4, 3))
     start, options = draw_start(problem, 8, 0), RunOptions(max_steps=3)
     assert [descend(problem, start, eta, options).h_initial for eta in (0.1, 0.2)] == [0.05, 0.1]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_largest_movement_is_that_of_all_neurons(seed):
+    """Only some neurons' weights are worked out, and the longest row need not be the winner."""
+    rng = np.random.default_rng(seed)
+    x, y = sphere(11, 9, seed)
+    problem = make_problem(x * 10 ** rng.uniform(-2, 1, (11, 1)), y, Setting(biases=seed % 3 > 0))
+    network = build_network(problem, draw_start(problem, 500, seed), 0.1)
+    assert network.by_sample
+    network.moved[:] = rng.standard_normal((500, 11)) * rng.standard_normal((500, 1)) ** (seed % 2)
+    moved = weight_movement(network)
+    expected = np.linalg.norm(moved[:, :9], axis=1).max(), abs(moved[:, 9:]).max(initial=0)
+    assert largest_movement(network, problem.inner_products, 9) == pytest.approx(expected)
