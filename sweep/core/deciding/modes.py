@@ -80,7 +80,5 @@ def remove_rounding(network: Network, modes: Modes, labels: Floats) -> None:
             restored = samples & ((moves >= 0) == (values >= 0))
             values[restored] = moves[restored]
         pinned_residual -= network.output[neuron] * (values >= 0) * moves
-    if modes.any_undamped and np.linalg.norm(labels @ modes.undamped) <= NO_PART * np.linalg.norm(
-        labels
-    ):
+    if np.linalg.norm(labels @ modes.undamped) <= NO_PART * np.linalg.norm(labels):
         network.residual[:] -= modes.undamped @ (pinned_residual @ modes.undamped)

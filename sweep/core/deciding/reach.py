@@ -16,14 +16,14 @@ INVERSE_MARGIN = 1e-6
 ABOVE_TREND = 1.25
 
 
-def reach(network: Network, decay: Floats, shrink: float) -> Floats:
-    """The bound (10) of docs/certificate.md, for steps that lower Φ by at least rᵀ·decay·r.
+def reach(network: Network, matrix: Floats, shrink: float) -> Floats:
+    """The bound (10) of docs/certificate.md, for steps that lower Φ by at least rᵀAr.
 
-    `shrink` is positive, and at most the least eigenvalue of `decay`.
+    A is `matrix`. `shrink` is positive, and at most its least eigenvalue.
     """
-    factor, fault = dpotrf(decay, lower=True)
+    factor, fault = dpotrf(matrix, lower=True)
     if fault:
-        return np.full(len(decay), math.inf)
+        return np.full(len(matrix), math.inf)
     root = dtrtri(factor, lower=True, overwrite_c=True)[0]  # rootᵀ·root is the inverse
     images, squares = root @ network.products, network.products**2
     weighted = squares @ np.abs(root.T @ root).sum(axis=1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sweep.core.arrays import Booleans, Floats, Integers
 from sweep.core.compiling.jit import compiled, inner
-from sweep.core.compiling.lanes import LANES, at_least, count_bits, load
+from sweep.core.compiling.lanes import LANES, above, count_bits, load
 from sweep.core.compiling.vectors import dot
 from sweep.core.model.network import Network
 
@@ -25,13 +25,13 @@ def within_reach(network: Network, reach: Floats) -> Booleans:
 
 @compiled()
 def count_within_reach(network: Network, reach: Floats) -> int:
-    """How many pairs `within_reach` would mark."""
+    """How many pairs `within_reach` would mark. A reach of NaN takes in all, so proves nothing."""
     count = 0
     for neuron in range(len(network.output)):
         weight = abs(network.output[neuron])
         for i in range(0, len(reach), LANES):
             distance = abs(load(network.preactivations, (neuron, i), math.inf))
-            count += count_bits(at_least(weight * load(reach, i, 0.0), distance))
+            count += LANES - count_bits(above(distance, weight * load(reach, i, 0.0)))
     return count
 
 

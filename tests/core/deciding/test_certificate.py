@@ -208,3 +208,13 @@ def test_the_theorems_own_eta_is_proved_at_step_0():
     eta = float(sweep.theorem_bounds(x, y, epsilon=[0.1]).eta_max.sel(result="theorem_4_3").item())
     run = sweep.train(x, y, width=10_000, eta=0.99 * eta, seed=0)
     assert (run.verdict, run.stop_reason, run.steps) == (Verdict.HOLDS, StopReason.PROVED, 0)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_reach_that_is_no_number_proves_nothing(value, monkeypatch):
+    problem = make_problem(*sphere(3, 3))
+    descent = Descent(problem, draw_start(problem, 500, 0), 0.1)
+    descent.fall(1e-8, until=10_000)
+    assert certify(descent.network, 1e-6, overshoot=True)
+    monkeypatch.setattr(certificate, "reach", lambda *arguments: np.full(3, value))
+    assert certify(descent.network, 1e-6, overshoot=True) is None

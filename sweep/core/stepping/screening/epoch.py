@@ -40,10 +40,10 @@ class Epoch(NamedTuple):
     opening_weight: Floats  #: aₖ·s⁰ₚ, (P,)
     own_product: Floats  #: K[i, i], (P,)
     siblings: Siblings
-    #: The (M, P + M) matrix [V | T], where T + Tᵀ = Θ⁰, in strips of four rows, whose sums fit in
-    #: the registers. A strip lies eight columns at a time. It ends with T's 8 × 8 diagonal block,
+    #: The (M, P + M) matrix [V | T], where T + Tᵀ = Θ⁰, in panels of four rows, whose sums fit in
+    #: the registers. A panel lies eight columns at a time. It ends with T's 8 × 8 diagonal block,
     #: past which T is zero.
-    strips: Floats
+    panels: Floats
 
 
 class Path(NamedTuple):
@@ -76,7 +76,7 @@ def open_epoch(network: Network, marks: Marks, watched: int) -> Epoch:
     for pair in range(watched, pairs):
         neuron[pair], sample[pair] = 0, pair % samples
     siblings = find_siblings(neuron, sample, watched, network.products)
-    strips = aligned_empty(strip_from(padded(samples), pairs))
+    panels = aligned_empty(panel_from(padded(samples), pairs))
     epoch = Epoch(
         watched,
         samples,
@@ -87,41 +87,41 @@ def open_epoch(network: Network, marks: Marks, watched: int) -> Epoch:
         opening_weight,
         own_product,
         siblings,
-        strips,
+        panels,
     )
     for top in range(0, samples, LANES):
-        fill_strips(network, epoch, top)
+        fill_panels(network, epoch, top)
     return epoch
 
 
 @inner()
-def strip_from(top: int, pairs: int) -> int:
-    """Where the strip of the four rows from `top` on begins."""
+def panel_from(top: int, pairs: int) -> int:
+    """Where the panel of the four rows from `top` on begins."""
     block = top // LANES * LANES
     return top * (pairs + block + LANES) - block * (block // 2 + HALF)
 
 
 @inner()
-def fill_strips(network: Network, epoch: Epoch, top: int) -> None:
+def fill_panels(network: Network, epoch: Epoch, top: int) -> None:
     """Fill in the eight rows from `top` on."""
-    products, strips, pairs = network.products, epoch.strips, len(epoch.weight)
-    upper, lower = strip_from(top, pairs), strip_from(top + HALF, pairs)
+    products, panels, pairs = network.products, epoch.panels, len(epoch.weight)
+    upper, lower = panel_from(top, pairs), panel_from(top + HALF, pairs)
     for left in range(0, pairs, LANES):
         for row in range(HALF):
             place = HALF * left + LANES * row
-            store_padded(strips, upper + place, response(network, epoch, left + row, top))
-            store_padded(strips, lower + place, response(network, epoch, left + HALF + row, top))
-        transpose(strips, upper + HALF * left, lower + HALF * left)
+            store_padded(panels, upper + place, response(network, epoch, left + row, top))
+            store_padded(panels, lower + place, response(network, epoch, left + HALF + row, top))
+        transpose(panels, upper + HALF * left, lower + HALF * left)
     for row in range(LANES):
         first = (upper if row < HALF else lower) + HALF * pairs + LANES * (row % HALF)
         for left in range(0, top + LANES, LANES):
             place, at = first + HALF * left, (top + row, left)
-            store_padded(strips, place, 0.0)
+            store_padded(panels, place, 0.0)
             if top + row < epoch.samples:
                 product, gram = load(products, at, 0.0), load(network.gram, at, 0.0)
                 share = 0.5 if left == top else 1.0
                 entries = share * kernel_entries(product, gram, network.bias_term)
-                store(strips[: place + epoch.samples - left], place, entries)
+                store(panels[: place + epoch.samples - left], place, entries)
 
 
 @inner()

@@ -39,7 +39,7 @@ from sweep.core.compiling.vectors import (
 from sweep.core.model.activations import if_active, relu_change
 from sweep.core.model.network import Network
 from sweep.core.stepping.movement import Push
-from sweep.core.stepping.screening.epoch import Epoch, Path, strip_from
+from sweep.core.stepping.screening.epoch import Epoch, Path, panel_from
 from sweep.core.stepping.screening.siblings import moves_by_siblings
 from sweep.core.stepping.screening.tally import Tally, make_tally, sums_of
 from sweep.core.stepping.stepper import Pause
@@ -152,22 +152,22 @@ def multiply_both_ways(
 ) -> None:
     """Add matrixᵀ·u to `shift`, and put matrix·factors in `along`, in one reading of the matrix.
 
-    Every other step reads it `backward`, and so begins with the strips that are still in the cache.
+    Every other step reads it `backward`, and so begins with the panels that are still in the cache.
     """
-    pairs, strips, count = len(epoch.weight), epoch.strips, (epoch.samples + HALF - 1) // HALF
+    pairs, panels, count = len(epoch.weight), epoch.panels, (epoch.samples + HALF - 1) // HALF
     for turn in range(count):
         top = HALF * (count - 1 - turn if backward else turn)
         u0, u1 = factors[unsigned(pairs + top)], factors[unsigned(pairs + top + 1)]
         u2, u3 = factors[unsigned(pairs + top + 2)], factors[unsigned(pairs + top + 3)]
         # The four rows' sums have a name each, so that they stay in registers.
         s0 = s1 = s2 = s3 = repeated(0.0)
-        place, column = strip_from(top, pairs), 0
+        place, column = panel_from(top, pairs), 0
         while column <= pairs + top:
             f, down = load_padded(factors, column), load_padded(shift, column)
-            s0, down = add_row(load_padded(strips, place), f, u0, s0, down)
-            s1, down = add_row(load_padded(strips, place + LANES), f, u1, s1, down)
-            s2, down = add_row(load_padded(strips, place + 2 * LANES), f, u2, s2, down)
-            s3, down = add_row(load_padded(strips, place + 3 * LANES), f, u3, s3, down)
+            s0, down = add_row(load_padded(panels, place), f, u0, s0, down)
+            s1, down = add_row(load_padded(panels, place + LANES), f, u1, s1, down)
+            s2, down = add_row(load_padded(panels, place + 2 * LANES), f, u2, s2, down)
+            s3, down = add_row(load_padded(panels, place + 3 * LANES), f, u3, s3, down)
             store_padded(shift, column, down)
             place, column = place + HALF * LANES, column + LANES
         store_padded(along, LANES * top, s0)
