@@ -26,6 +26,7 @@ def test_each_analysis_is_a_method():
     assert "cube" not in inspect.signature(cube.sweep.smallest_width).parameters
 
 
+@pytest.mark.slow
 def test_mypy_checks_the_methods(tmp_path):
     program = """
 import sweep

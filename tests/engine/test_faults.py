@@ -63,6 +63,7 @@ def stuck(tmp_path):
         pytest.param("kills", "worker died", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_run_is_isolated_and_tried_again(fault, message, disturb, finish, undisturbed):
     cube = disturb(**{fault: (32, 5)})
     bad = cube.sel(dataset="ball", width=32, seed=5)
