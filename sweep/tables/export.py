@@ -72,7 +72,7 @@ def _table(cube: xr.Dataset, names: list[str], rate: Rate, for_spreadsheet: bool
     for name in names:
         variable = verdict.variable if name == "verdict" else cube.variables[name]
         variable = variable.to_base_variable().compute()
-        if variable.dtype.kind in "OTU" and name not in CODES:
+        if variable.dtype.kind in "OTU":
             # A label is turned into text once, and not once for each of its runs.
             places = variable.copy(data=np.arange(variable.size).reshape(variable.shape))
             columns[name] = _text(variable.values.ravel(), for_spreadsheet).take(of_rows(places))

@@ -107,10 +107,11 @@ def fill_panels(network: Network, epoch: Epoch, top: int) -> None:
     products, panels, pairs = network.products, epoch.panels, len(epoch.weight)
     upper, lower = panel_from(top, pairs), panel_from(top + HALF, pairs)
     for left in range(0, pairs, LANES):
-        for row in range(HALF):
-            place = HALF * left + LANES * row
-            store_padded(panels, upper + place, response(network, epoch, left + row, top))
-            store_padded(panels, lower + place, response(network, epoch, left + HALF + row, top))
+        for row in range(LANES):
+            pair, first = unsigned(left + row), upper if row < HALF else lower
+            k, i = epoch.neuron[pair], epoch.sample[pair]
+            entries = response_of(network, epoch.weight[pair], k, i, top)
+            store_padded(panels, first + HALF * left + LANES * (row % HALF), entries)
         transpose(panels, upper + HALF * left, lower + HALF * left)
     for row in range(LANES):
         first = (upper if row < HALF else lower) + HALF * pairs + LANES * (row % HALF)
@@ -125,12 +126,10 @@ def fill_panels(network: Network, epoch: Epoch, top: int) -> None:
 
 
 @inner()
-def response(network: Network, epoch: Epoch, pair: int, first: int) -> Lanes:
-    """Eight entries of Vₚ."""
-    pair = unsigned(pair)
-    values = load(network.preactivations, (epoch.neuron[pair], first), 0.0)
-    entries = epoch.weight[pair] * load(network.products, (epoch.sample[pair], first), 0.0)
-    return if_active(values, entries)
+def response_of(network: Network, weight: float, neuron: int, sample: int, first: int) -> Lanes:
+    """Eight entries of a pair's V, from `first` on. `weight` is aₖ, or 0 for an idle pair."""
+    values = load(network.preactivations, (neuron, first), 0.0)
+    return if_active(values, weight * load(network.products, (sample, first), 0.0))
 
 
 @inner()

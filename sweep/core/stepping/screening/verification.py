@@ -31,11 +31,10 @@ from sweep.core.compiling.lanes import (
     store_padded,
     where,
 )
-from sweep.core.compiling.vectors import dot, signed
-from sweep.core.model.activations import if_active
+from sweep.core.compiling.vectors import dot, signed, unsigned
 from sweep.core.model.marks import Marks, mark
 from sweep.core.model.network import Network
-from sweep.core.stepping.screening.epoch import Epoch, Path
+from sweep.core.stepping.screening.epoch import Epoch, Path, response_of
 from sweep.core.stepping.screening.scratch import Scratch
 
 
@@ -102,22 +101,19 @@ def are_clear(before: Lanes, move: Lanes, bend: Lanes, stray: Lanes) -> Bits:
 @inner()
 def find_gaps(path: Path, pairs: int) -> None:
     """How far each aₖ·Σgₚ strayed from its chord, and then how much each entry of Σu bent."""
-    history, speeds, per_arc = path.history, path.speeds, 1 / path.arc
-    for column in range(0, pairs, LANES):
-        slope = -per_arc * load_padded(path.totals, column)
-        gap = largest = repeated(0.0)
-        for step in range(len(speeds) - 1):
-            gap = gap + add_product(load_padded(history, (step, column)), speeds[step], slope)
-            largest = greater(abs(gap), largest)
-        store_padded(path.gaps, column, largest)
-    for column in range(pairs, len(path.gaps), LANES):
+    history, per_arc = path.history, 1 / path.arc
+    for column in range(0, len(path.gaps), LANES):
         slope = -per_arc * load_padded(path.totals, column)
         gap = largest = repeated(0.0)
         walked = 0.0
-        for step in range(len(speeds) - 1):
-            gap = gap + add_product(load_padded(history, (step, column)), speeds[step], slope)
-            walked += speeds[step] * per_arc
-            largest = greater(abs(gap * (1 / (walked * (1 - walked)))), largest)
+        for step in range(len(history) - 1):
+            speed = path.speeds[unsigned(step)]
+            gap = gap + add_product(load_padded(history, (step, column)), speed, slope)
+            if column < pairs:
+                largest = greater(abs(gap), largest)
+            else:
+                walked += speed * per_arc
+                largest = greater(abs(gap) / abs(walked * (1 - walked)), largest)
         store_padded(path.gaps, column, largest)
 
 
@@ -137,9 +133,7 @@ def retrace(
     """
     (neuron, sample), (first, last), products = pair, siblings, network.products
     for i in range(0, len(response), LANES):
-        entries = network.output[neuron] * load(products, (sample, i), 0.0)
-        values = load(network.preactivations, (neuron, i), 0.0)
-        store_padded(response, i, if_active(values, entries))
+        store_padded(response, i, response_of(network, network.output[neuron], neuron, sample, i))
     value = before = network.preactivations[neuron, sample]
     for step in range(len(path.history)):
         factors = path.history[step]
